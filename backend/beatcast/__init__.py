@@ -1,0 +1,1 @@
+"""Hotspot maps and crime forecasts for police agencies."""

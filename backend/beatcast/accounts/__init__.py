@@ -1,0 +1,1 @@
+"""Users, passwords, logins, second factors and tokens."""

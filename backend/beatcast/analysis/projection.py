@@ -1,0 +1,55 @@
+"""Between degrees and the agency's metres."""
+
+from functools import cache
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from pyproj import Transformer
+from shapely.geometry.base import BaseGeometry
+
+from beatcast.analysis.arrays import Floats
+
+
+def utm_srid(longitude: float, latitude: float) -> int:
+    zone = int((longitude + 180) // 6) % 60 + 1
+    # The southern zones also serve just north of the equator, so that y is never negative.
+    return (32600 if latitude > 2 else 32700) + zone
+
+
+@cache
+def _transformer(source: int, target: int) -> Transformer:
+    return Transformer.from_crs(source, target, always_xy=True)
+
+
+class Projection:
+    def __init__(self, srid: int) -> None:
+        self.srid = srid
+
+    def to_metres(self, longitude: ArrayLike, latitude: ArrayLike) -> tuple[Floats, Floats]:
+        return _convert(_transformer(4326, self.srid), longitude, latitude)
+
+    def to_degrees(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        return _convert(_transformer(self.srid, 4326), x, y)
+
+    def shape_in_metres(self, shape: BaseGeometry) -> BaseGeometry:
+        return shapely.transform(shape, lambda xy: np.column_stack(self.to_metres(*xy.T)))
+
+    def shape_in_degrees(self, shape: BaseGeometry) -> BaseGeometry:
+        return shapely.transform(shape, lambda xy: np.column_stack(self.to_degrees(*xy.T)))
+
+    def centres(self, west: ArrayLike, south: ArrayLike, side: int) -> Floats:
+        """Longitude and latitude of each square's centre."""
+        centres = self.to_degrees(np.add(west, side / 2), np.add(south, side / 2))
+        return np.stack(centres, axis=-1).round(6)
+
+    def rings(self, west: ArrayLike, south: ArrayLike, side: int) -> Floats:
+        """Each square as a closed, anticlockwise ring of longitudes and latitudes."""
+        x = np.add.outer(west, np.array([0, side, side, 0, 0]))
+        y = np.add.outer(south, np.array([0, 0, side, side, 0]))
+        return np.stack(self.to_degrees(x, y), axis=-1).round(6)
+
+
+def _convert(transformer: Transformer, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    new_x, new_y = transformer.transform(np.asarray(x, float), np.asarray(y, float))
+    return np.asarray(new_x), np.asarray(new_y)

@@ -1,0 +1,110 @@
+"""What commands share: the open installation, progress, and output files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from beatcast.domain import OPERATOR, Progress
+from beatcast.errors import Refusal, Unavailable
+from beatcast.settings import Settings
+
+if TYPE_CHECKING:
+    from beatcast.disclosure.gate import Gate
+    from beatcast.store.installation import Installation
+
+InputFile = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class OutputFile(click.Path):
+    """Checked before the work starts."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, path_type=Path)
+
+    def convert(
+        self,
+        value: str | os.PathLike[str],
+        param: click.Parameter | None,
+        ctx: click.Context | None,
+    ) -> Path:
+        path = Path(str(super().convert(value, param, ctx)))
+        if not (path.exists() or os.access(path.parent, os.W_OK)):
+            self.fail(
+                f"The folder {path.parent} does not exist or cannot be written to.", param, ctx
+            )
+        return path
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """A new export is for its owner's eyes only."""
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def step_printer() -> Progress:
+    seen: set[str] = set()
+
+    def progress(share: float, step: str) -> None:
+        name = step.partition(":")[0]
+        if name not in seen:
+            seen.add(name)
+            say(name)
+
+    return progress
+
+
+@contextmanager
+def migrated(settings: Settings) -> Iterator["Installation"]:
+    from sqlalchemy.exc import ArgumentError, OperationalError
+
+    from beatcast.store.database import connect
+    from beatcast.store.installation import Installation
+    from beatcast_migrations import migrate
+
+    try:
+        engine = connect(settings.database_url)
+        with engine.begin() as connection:
+            migrate(connection)
+        engine.dispose()
+        installation = Installation.open(settings)
+        try:
+            yield installation
+        finally:
+            installation.engine.dispose()
+    except ArgumentError:
+        raise Refusal("BEATCAST_DATABASE_URL is not a database URL.") from None
+    except OperationalError as error:
+        raise Unavailable(f"The database failed: {str(error.orig).splitlines()[0]}") from None
+
+
+@contextmanager
+def opened(*, create: bool = False) -> Iterator["Installation"]:
+    """Starts the embedded database if it is not running, and stops it after."""
+    from beatcast.services.embedded import Services
+
+    settings = Settings()
+    services = Services(settings)
+    if not (create or settings.database_url or services.postgres.data.exists()):
+        raise Refusal(
+            f"Beatcast is not set up in {settings.home}. Run `beatcast init --timezone ZONE`."
+        )
+    with services, migrated(services.start(broker=False)) as installation:
+        yield installation
+
+
+@contextmanager
+def operator_gate(*, create: bool = False) -> Iterator["Gate"]:
+    """One transaction, as the operator. A refusal changes nothing."""
+    from beatcast.disclosure.gate import Gate
+
+    with opened(create=create) as installation, installation.session() as session:
+        yield Gate(installation, session, OPERATOR)
+        session.commit()

@@ -1,0 +1,97 @@
+"""Loads the simulated city, and brings it up to today on each later start."""
+
+import io
+from datetime import timedelta
+
+from sqlalchemy.orm import Session
+
+from beatcast.accounts.credentials import readable_secret
+from beatcast.accounts.users import add_user, recover_user
+from beatcast.cli.common import say
+from beatcast.disclosure import forecasts
+from beatcast.disclosure.gate import Gate
+from beatcast.domain import OPERATOR, ForecastRequest, ImportOptions, JobState, LayerKind, Role
+from beatcast.errors import Unavailable
+from beatcast.ingest.importing import import_file
+from beatcast.ingest.layer_files import LayerFile
+from beatcast.ingest.layers import load_layers
+from beatcast.ingest.setup import set_timezone
+from beatcast.services.daemon import wait_for
+from beatcast.simulation.city import TIMEZONE, City, in_degrees
+from beatcast.simulation.incidents import Simulation
+from beatcast.store.agency import find_agency
+from beatcast.store.installation import Installation
+from beatcast.store.jobs import ACTIVE, Job
+from beatcast.store.layers import Shape
+from beatcast.store.users import find_user
+
+SEED = 7
+HISTORY = timedelta(days=3 * 365)
+
+
+def prepare_demo(installation: Installation) -> dict[str, str]:
+    """Returns a fresh password for each role's user."""
+    with installation.session() as session:
+        _load_incidents(installation, session)
+        passwords = {role.value: readable_secret() for role in Role}
+        for name, password in passwords.items():
+            if user := find_user(session, name):
+                recover_user(session, installation.vault, OPERATOR, user, password)
+            else:
+                add_user(session, OPERATOR, name, Role(name), password)
+        session.commit()
+        _publish_forecast(Gate(installation, session, OPERATOR), session)
+    return passwords
+
+
+def load_city(session: Session, city: City) -> None:
+    files = [LayerFile("boundary", LayerKind.BOUNDARY, [Shape(in_degrees(city.boundary))])]
+    for name, (kind, shapes) in city.layers.items():
+        files.append(
+            LayerFile(
+                name, kind, [Shape(in_degrees(s.geometry), s.name, s.population) for s in shapes]
+            )
+        )
+    load_layers(session, OPERATOR, files, replace_boundary=True)
+
+
+def _load_incidents(installation: Installation, session: Session) -> None:
+    agency = find_agency(session) or set_timezone(session, OPERATOR, TIMEZONE)
+    yesterday = agency.today() - timedelta(days=1)
+    if agency.last_day and agency.last_day >= yesterday:
+        return
+    say("Simulating the city")
+    simulation = Simulation(SEED, agency.simulated_from or yesterday - HISTORY, yesterday)
+    rows = simulation.export().drop("Series")
+    if agency.simulated_from is None:
+        agency.simulated_from = simulation.start
+        load_city(session, simulation.city)
+    if agency.last_day:
+        rows = rows.filter(rows["Reported"].dt.date() > agency.last_day)
+    say(f"Importing {rows.height:,} simulated incidents")
+    file = io.BytesIO(rows.write_csv(datetime_format="%Y-%m-%d %H:%M").encode())
+    import_file(
+        session,
+        installation.vault,
+        OPERATOR,
+        "simulated.csv",
+        file,
+        ImportOptions(),
+        lambda *_: None,
+    )
+
+
+def _publish_forecast(gate: Gate, session: Session) -> None:
+    requested = forecasts.request_forecast(gate, ForecastRequest())
+    if requested.job:
+        say("Forecasting the coming week")
+        job = session.get_one(Job, requested.job.id)
+
+        def has_ended() -> bool:
+            session.refresh(job)
+            return job.state not in ACTIVE
+
+        wait_for(has_ended, seconds=300)
+        if job.state is not JobState.DONE or job.result is None:
+            raise Unavailable(f"The demo's forecast failed. {job.error or 'No worker took it.'}")
+        forecasts.set_published(gate, job.result["forecast"], True)

@@ -1,0 +1,1 @@
+"""The one gate between stored data and any person."""

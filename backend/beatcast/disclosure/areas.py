@@ -1,0 +1,117 @@
+"""Counts by district and whole month: all that a viewer sees."""
+
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+
+import polars as pl
+from pydantic import BaseModel
+
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.suppression import Range, released, released_total
+from beatcast.domain import fold
+from beatcast.errors import NotFound
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by_district_and_month
+from beatcast.store.incidents import Selection
+from beatcast.store.layers import district_residents
+from beatcast.store.offences import recorded_offences
+
+NO_DISTRICT = "No district or no place"
+WHOLE_AREA = "Whole area"
+ALL_OFFENCES = "All offences"
+
+
+class Area(BaseModel):
+    """`counts` has the lowest and highest possible count for each month."""
+
+    name: str
+    residents: float | None
+    counts: list[Range]
+
+
+class AreaCounts(BaseModel):
+    months: list[date]
+    incomplete: list[date]
+    areas: list[Area]
+
+
+def area_counts(gate: Gate, wanted: IncidentFilter) -> AreaCounts:
+    table = _Table(gate, wanted)
+    group = table.group_named(wanted.offence)
+    areas = [
+        Area(
+            name=name, residents=people, counts=[table.figure(name, m, group) for m in table.months]
+        )
+        for name, people in table.areas.items()
+    ]
+    return AreaCounts(months=table.months, incomplete=table.incomplete, areas=areas)
+
+
+def monthly_table(gate: Gate, wanted: IncidentFilter) -> pl.DataFrame:
+    table = _Table(gate, wanted)
+    groups = [table.group_named(wanted.offence)] if wanted.offence else [None, *table.groups]
+    rows = [
+        (area, f"{month:%Y-%m}", group or ALL_OFFENCES, *table.figure(area, month, group), people)
+        for area, people in table.areas.items()
+        for month in table.months
+        for group in groups
+    ]
+    schema = {"district": str, "month": str, "offence": str}
+    return pl.DataFrame(
+        rows, schema | {"at_least": int, "at_most": int, "residents": int}, orient="row"
+    )
+
+
+class _Table:
+    def __init__(self, gate: Gate, wanted: IncidentFilter) -> None:
+        session = gate.open(Permission.AREA_COUNTS)
+        agency, limit = get_agency(session), gate.caller.districts
+        self._is_exact = gate.may(Permission.SMALL_COUNTS)
+        self.months = _whole_months(agency.first_day, agency.last_day, wanted)
+        self.incomplete = sorted({day.replace(day=1) for day in agency.missing_days})
+        districts = district_residents(session)
+        self.areas = {
+            name: people for name, people in districts.items() if not limit or name in limit
+        }
+        rest = NO_DISTRICT if districts else WHOLE_AREA
+        if limit is None:
+            self.areas[rest] = None
+        # Offences that the caller may not name are pooled under None: they count only in totals.
+        group_of = {
+            o.id: o.group.name if o.id in gate.labels else None for o in recorded_offences(session)
+        }
+        self._parts = set(group_of.values())
+        self.groups = sorted(filter(None, self._parts))
+        self._counts: dict[tuple[str, date], Counter[str | None]] = defaultdict(Counter)
+        everything = Selection([*group_of], limit, first_day=next(iter(self.months), date.max))
+        for district, month, offence, count in count_by_district_and_month(
+            session, everything
+        ).rows():
+            self._counts[district or rest, month][group_of[offence]] += count
+
+    def group_named(self, name: str | None) -> str | None:
+        """Groups only: a label inside one could be subtracted from it."""
+        group = next((group for group in self.groups if fold(group) == fold(name or "")), None)
+        if name and group is None:
+            raise NotFound(f"There is no offence group named “{name}”.")
+        return group
+
+    def figure(self, area: str, month: date, group: str | None) -> Range:
+        counts = self._counts[area, month]
+        if self._is_exact:
+            count = counts[group] if group else counts.total()
+            return Range(count, count)
+        return (
+            released(counts[group]) if group else released_total([counts[p] for p in self._parts])
+        )
+
+
+def _whole_months(first: date | None, last: date | None, wanted: IncidentFilter) -> list[date]:
+    """A month still running would give away each day's incidents as it grew."""
+    if first is None or last is None:
+        return []
+    running = (last + timedelta(days=1)).replace(day=1)
+    start = max(first, wanted.first_day or first).replace(day=1)
+    end = min(running - timedelta(days=1), wanted.last_day or last)
+    return pl.date_range(start, end, "1mo", eager=True).to_list()

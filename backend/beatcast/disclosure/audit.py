@@ -1,0 +1,78 @@
+"""Searching and exporting the audit log."""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import BaseModel, Field
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.spreadsheet import safe_csv
+from beatcast.domain import Day, Strict, Text
+from beatcast.store import audit
+from beatcast.store.agency import find_agency
+from beatcast.store.audit import Action
+
+PAGE_ROWS = 100
+
+
+class AuditSearch(Strict):
+    user: Text | None = None
+    case: Text | None = None
+    action: Action | None = None
+    first_day: Day | None = None
+    last_day: Day | None = None
+    offset: int = Field(0, ge=0, le=100_000_000)
+
+
+class AuditEntry(BaseModel):
+    """`case` is given where the event concerns just one."""
+
+    at: str
+    user: str
+    address: str | None
+    action: Action
+    summary: str
+    cases: int
+    case: str | None
+
+
+def search(gate: Gate, wanted: AuditSearch, limit: int | None = PAGE_ROWS) -> list[AuditEntry]:
+    session = gate.open(Permission.READ_AUDIT)
+    agency = find_agency(session)
+    zone = ZoneInfo(agency.timezone if agency else "UTC")
+
+    def start_of(day: date | None, days_later: int = 0) -> datetime | None:
+        return datetime.combine(day + timedelta(days_later), time(), zone) if day else None
+
+    events = audit.search(
+        session,
+        actor=wanted.user,
+        case=wanted.case,
+        action=wanted.action,
+        since=start_of(wanted.first_day),
+        before=start_of(wanted.last_day, 1),
+        limit=limit,
+        offset=wanted.offset,
+    )
+    return [
+        AuditEntry(
+            at=event.at.astimezone(zone).isoformat(timespec="seconds"),
+            user=event.actor,
+            address=event.address,
+            action=event.action,
+            summary=event.summary,
+            cases=event.case_count,
+            case=event.only_case,
+        )
+        for event in events
+    ]
+
+
+def export(gate: Gate, wanted: AuditSearch) -> bytes:
+    rows = [entry.model_dump(mode="json") for entry in search(gate, wanted, limit=None)]
+    gate.audit(Action.EXPORT, f"Exported {len(rows):,} rows of the audit log")
+    return safe_csv(
+        pl.DataFrame(rows, dict.fromkeys(AuditEntry.model_fields, str) | {"cases": int})
+    )

@@ -1,0 +1,100 @@
+"""Counts by cell and over time."""
+
+from datetime import date
+from typing import Literal
+
+import polars as pl
+from pydantic import BaseModel
+
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import CELL_METRES
+from beatcast.store.agency import Agency, get_agency
+from beatcast.store.counts import count_by, count_by_cell
+from beatcast.store.incidents import Incident
+
+Ring = list[list[float]]
+Unit = Literal["day", "week", "month"]
+
+
+class Cell(BaseModel):
+    ring: Ring
+    value: float
+
+
+class CellCounts(BaseModel):
+    side: int = CELL_METRES
+    total: int
+    unlocated: int
+    cells: list[Cell]
+
+
+class Bucket(BaseModel):
+    """An incomplete bucket lacks days, or is the newest and still filling with late reports."""
+
+    first_day: date
+    last_day: date
+    count: int
+    complete: bool
+
+
+class Timeline(BaseModel):
+    unit: Unit
+    buckets: list[Bucket]
+
+
+def as_cells(squares: pl.DataFrame, value: str, srid: int, side: int) -> list[Cell]:
+    rings = Projection(srid).rings(squares["west"], squares["south"], side)[:, :4]
+    values = squares[value].cast(float).round_sig_figs(4)
+    return [
+        Cell(ring=ring, value=value) for ring, value in zip(rings.tolist(), values, strict=True)
+    ]
+
+
+def cell_counts(gate: Gate, wanted: IncidentFilter) -> CellCounts:
+    """The cell size is fixed: two sizes together would place an incident closer than either."""
+    session = gate.open(Permission.MASKED_RECORDS)
+    counts = count_by_cell(session, gate.select(wanted), CELL_METRES)
+    located = counts.drop_nulls().sort("count", "west", "south", descending=True)
+    return CellCounts(
+        total=int(counts["count"].sum()),
+        unlocated=int(counts["count"].sum()) - int(located["count"].sum()),
+        cells=as_cells(located, "count", get_agency(session).srid or 3857, CELL_METRES),
+    )
+
+
+def timeline(gate: Gate, wanted: IncidentFilter) -> Timeline:
+    session = gate.open(Permission.MASKED_RECORDS)
+    agency = get_agency(session)
+    daily = count_by(session, gate.select(wanted), Incident.day)
+    if agency.first_day is None or agency.last_day is None:
+        return Timeline(unit="day", buckets=[])
+    first = max(agency.first_day, wanted.first_day or date.min)
+    last = min(agency.last_day, wanted.last_day or date.max)
+    length = (last - first).days
+    unit: Unit = "month" if agency.by_month or length > 3000 else "week" if length > 180 else "day"
+    return bucketed(daily, agency, first, last, unit)
+
+
+def bucketed(
+    daily: dict[date, int],
+    agency: Agency,
+    first: date,
+    last: date,
+    unit: Unit,
+) -> Timeline:
+    days = pl.date_range(first, last, eager=True)
+    # Weeks are counted back from the last day, so that the newest is whole.
+    keys = {"day": days, "week": (last - days).dt.total_days() // 7, "month": days.dt.month_start()}
+    missing = set(agency.missing_days)
+    buckets = []
+    for part in pl.DataFrame({"day": days, "key": keys[unit]}).partition_by("key"):
+        span: list[date] = part["day"].to_list()
+        is_whole = len(span) >= {"day": 1, "week": 7, "month": 28}[unit] and missing.isdisjoint(
+            span
+        )
+        count = sum(daily.get(day, 0) for day in span)
+        complete = is_whole and span[-1] != agency.last_day
+        buckets.append(Bucket(first_day=span[0], last_day=span[-1], count=count, complete=complete))
+    return Timeline(unit=unit, buckets=buckets)

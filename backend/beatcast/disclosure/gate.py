@@ -1,0 +1,72 @@
+"""A database session bound to one caller. It is handed out only against a permission."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+from sqlalchemy.orm import Session
+
+from beatcast.disclosure.policy import LOWER_ROLES, Permission, allows
+from beatcast.domain import Caller, Day, Role, Strict, Text
+from beatcast.errors import Forbidden, Refusal
+from beatcast.store import audit
+from beatcast.store.incidents import Selection
+from beatcast.store.installation import Installation
+from beatcast.store.offences import Offence, all_offences
+from beatcast.targets import offences_named
+
+
+class IncidentFilter(Strict):
+    """`offence` is a group or a label. Both dates are included."""
+
+    offence: Text | None = None
+    first_day: Day | None = None
+    last_day: Day | None = None
+
+
+class Gate:
+    def __init__(self, installation: Installation, session: Session, caller: Caller) -> None:
+        self._installation, self._session = installation, session
+        self.settings, self.vault = installation.settings, installation.vault
+        self.caller = caller
+
+    def may(self, permission: Permission) -> bool:
+        return allows(self.caller.role, permission)
+
+    def open(self, permission: Permission) -> Session:
+        if not self.may(permission):
+            raise Forbidden(f"Your role may not {permission}.")
+        return self._session
+
+    def as_role(self, role: Role | None) -> Self:
+        """The gate of a lower role. A limit to districts stays."""
+        if role in (None, self.caller.role):
+            return self
+        if role not in LOWER_ROLES.get(self.caller.role, ()):
+            raise Forbidden(f"Your role may not see things as the {role} role does.")
+        return type(self)(self._installation, self._session, replace(self.caller, role=role))
+
+    @cached_property
+    def offences(self) -> list[Offence]:
+        """To this caller, any other offence does not exist."""
+        sees_all = self.may(Permission.SENSITIVE_OFFENCES)
+        return [o for o in all_offences(self._session) if sees_all or not o.group.sensitive]
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        return {offence.id: offence.label for offence in self.offences}
+
+    def select(self, wanted: IncidentFilter) -> Selection:
+        """What was asked for, within the caller's offences and districts."""
+        first, last = wanted.first_day or date.min, wanted.last_day or date.max
+        if first > last:
+            raise Refusal("The period ends before it starts.")
+        ids = offences_named(wanted.offence, self.offences)[1] if wanted.offence else [*self.labels]
+        return Selection(ids, self.caller.districts, wanted.first_day, wanted.last_day)
+
+    def audit(self, action: audit.Action, summary: str, cases: Sequence[str | None] = ()) -> None:
+        """Commits at once: if the row cannot be written, the caller never gets to answer."""
+        audit.record(self._session, self.caller, action, summary, cases)
+        self._session.commit()

@@ -1,0 +1,105 @@
+"""Uploads, imports and their history, for admins."""
+
+from datetime import datetime
+from uuid import UUID
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from beatcast import jobs
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.jobs import JobStatus
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.spreadsheet import safe_csv
+from beatcast.domain import ImportCounts, ImportOptions, JobKind
+from beatcast.errors import NotFound, Refusal
+from beatcast.ingest import corrections
+from beatcast.ingest.preview import Preview as Preview
+from beatcast.ingest.preview import preview_file
+from beatcast.store import imports
+from beatcast.store.audit import Action
+from beatcast.store.incidents import FIELD_SEPARATOR
+from beatcast.store.uploads import UploadWriter, get_upload, open_upload
+
+
+class ImportEntry(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    file_name: str
+    made_by: str
+    made_at: datetime
+    counts: ImportCounts
+    notes: list[str]
+    undone: bool
+
+
+def begin_upload(gate: Gate, name: str) -> UploadWriter:
+    return UploadWriter(gate.open(Permission.MANAGE_DATA), gate.vault, name)
+
+
+def discard_upload(gate: Gate, upload_id: int) -> None:
+    session = gate.open(Permission.MANAGE_DATA)
+    upload = get_upload(session, upload_id)
+    session.delete(upload)
+    if upload.held_because:
+        gate.audit(Action.IMPORT, f"Discarded the held batch {upload.name}")
+
+
+def preview(gate: Gate, upload_id: int, options: ImportOptions) -> Preview:
+    session = gate.open(Permission.MANAGE_DATA)
+    upload = get_upload(session, upload_id)
+    found = preview_file(session, gate.vault, open_upload(session, gate.vault, upload), options)
+    if found.rows:
+        gate.audit(Action.LIST, f"Previewed {upload.name}", [row.case_id for row in found.rows])
+    return found
+
+
+def start_import(gate: Gate, upload_id: int, options: ImportOptions) -> JobStatus:
+    session, caller = gate.open(Permission.MANAGE_DATA), gate.caller
+    upload = get_upload(session, upload_id)
+    params = {"upload": upload.id, "options": options.model_dump(), "address": caller.address}
+    return JobStatus.model_validate(
+        jobs.submit(session, gate.settings, JobKind.IMPORT, params, caller.name)
+    )
+
+
+def history(gate: Gate) -> list[ImportEntry]:
+    entries = imports.recent_imports(gate.open(Permission.MANAGE_DATA), limit=200)
+    return [ImportEntry.model_validate(entry) for entry in entries]
+
+
+def undo(gate: Gate, import_id: int) -> None:
+    corrections.undo_import(gate.open(Permission.MANAGE_DATA), gate.caller, import_id)
+
+
+def export_rejected(gate: Gate, import_id: int) -> bytes:
+    """The file's own columns come along, so that the rows can be mended and sent again."""
+    session = gate.open(Permission.MANAGE_DATA)
+    entry = session.get(imports.Import, import_id)
+    if entry is None:
+        raise NotFound("There is no such import.")
+    names = ["Rejected line", "Rejected because"]
+    names += [name + " (before)" * (name in names) for name in entry.header]
+    rows = []
+    for row in imports.rejected_rows(session, import_id):
+        values = (
+            gate.vault.decrypt(row.content).decode().split(FIELD_SEPARATOR) if row.content else []
+        )
+        blanks = [None] * (len(entry.header) - len(values))
+        rows.append([str(row.line), row.reason, *(value or None for value in values), *blanks])
+    table = pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+    id_column = entry.layout["columns"].get("id")
+    cases = table[id_column].to_list() if id_column in table.columns else []
+    gate.audit(
+        Action.EXPORT, f"Exported the {len(rows):,} rejected rows of import {import_id}", cases
+    )
+    return safe_csv(table)
+
+
+def seal_case(gate: Gate, key: UUID | None, case_id: str | None) -> int:
+    session = gate.open(Permission.MANAGE_DATA)
+    if not (key or (case_id and case_id.strip())):
+        raise Refusal("Say which case to seal.")
+    key = key or corrections.key_of_case(gate.vault, case_id or "")
+    return corrections.seal_case(session, gate.caller, key, case_id or str(key))

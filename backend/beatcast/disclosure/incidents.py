@@ -1,0 +1,154 @@
+"""Single incidents: exact for some roles, masked for others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import BaseModel, Field
+
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.masking import masked
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Precision, Unlocated
+from beatcast.errors import NotFound
+from beatcast.ingest.corrections import key_of_case
+from beatcast.store import incidents as stored
+from beatcast.store.agency import get_agency
+from beatcast.store.audit import Action
+from beatcast.store.imports import Import
+from beatcast.store.incidents import FIELD_SEPARATOR, ROW_SEPARATOR, Record, Selection
+
+
+class IncidentPage(IncidentFilter):
+    limit: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=100_000_000)
+
+
+class MaskedIncident(BaseModel):
+    offence: str
+    occurred: str
+    longitude: float | None
+    latitude: float | None
+    street: str | None
+
+
+class ExactIncident(BaseModel):
+    """`key` opens the case, also where it has no id."""
+
+    key: UUID
+    id: str | None
+    offence: str
+    occurred: str
+    occurred_to: str | None
+    reported: str | None
+    longitude: float | None
+    latitude: float | None
+    unlocated: Unlocated | None
+    address: str | None
+    district: str | None
+    premises: str | None
+    mo: str | None
+
+
+class OpenedRecord(ExactIncident):
+    unfounded: bool
+    narrative: str | None
+    # The unmapped columns of each row that was merged into the record.
+    rows: list[dict[str, str]]
+    source: str
+    imported_at: datetime
+
+
+class Case(BaseModel):
+    records: list[OpenedRecord]
+    earlier: list[OpenedRecord]
+
+
+Listed = Sequence[ExactIncident] | Sequence[MaskedIncident]
+
+
+def list_incidents(gate: Gate, page: IncidentPage) -> Listed:
+    gate.open(Permission.MASKED_RECORDS)
+    return newest(gate, gate.select(page), page.limit, page.offset)
+
+
+def newest(gate: Gate, selection: Selection, limit: int, offset: int = 0) -> Listed:
+    session = gate.open(Permission.MASKED_RECORDS)
+    records = stored.newest_first(session, selection, limit, offset)
+    if not records:
+        return []
+    is_exact = gate.may(Permission.EXACT_RECORDS)
+    summary = f"Listed {len(records)} {'exact' if is_exact else 'masked'} records"
+    gate.audit(Action.LIST, summary, [record.case_id for record in records])
+    if is_exact:
+        zone = ZoneInfo(get_agency(session).timezone)
+        return [_exact(gate, record, zone) for record in records]
+    rows = pl.DataFrame(
+        [
+            (gate.labels[r.offence_id], r.occurred, r.occurred_precision.value, r.x, r.y)
+            for r in records
+        ],
+        {
+            "offence": str,
+            "occurred": pl.Datetime("us", "UTC"),
+            "precision": str,
+            "x": int,
+            "y": int,
+        },
+        orient="row",
+    )
+    return [MaskedIncident(**row) for row in masked(session, rows).iter_rows(named=True)]
+
+
+def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
+    session = gate.open(Permission.EXACT_RECORDS)
+    key = key or key_of_case(gate.vault, case_id or "")
+    selection = replace(gate.select(IncidentFilter()), case_key=key)
+    records = stored.newest_first(session, selection, limit=1000, offset=0)
+    if not records:
+        raise NotFound("There is no such case among those you may see.")
+    gate.audit(Action.OPEN, "Opened a case", [records[0].case_id or str(key)])
+    zone = ZoneInfo(get_agency(session).timezone)
+
+    def opened(record: Record) -> OpenedRecord:
+        text = gate.vault.decrypt(record.details).decode() if record.details else ""
+        fields = [row.split(FIELD_SEPARATOR) for row in text.split(ROW_SEPARATOR) if row]
+        rows = [dict(zip(row[::2], row[1::2], strict=True)) for row in fields]
+        narratives = dict.fromkeys(row.pop("") for row in rows if "" in row)
+        source = session.get_one(Import, record.import_id)
+        return OpenedRecord(
+            **dict(_exact(gate, record, zone)),
+            unfounded=record.unfounded,
+            narrative="\n\n".join(narratives) or None,
+            rows=rows,
+            source=source.file_name,
+            imported_at=source.made_at,
+        )
+
+    earlier = stored.earlier_versions(session, selection)
+    return Case(records=list(map(opened, records)), earlier=list(map(opened, earlier)))
+
+
+def _exact(gate: Gate, record: Record, zone: ZoneInfo) -> ExactIncident:
+    def written(at: datetime | None, precision: Precision | None) -> str | None:
+        length = {Precision.MONTH: 7, Precision.DAY: 10}.get(precision or Precision.MINUTE)
+        return at.astimezone(zone).isoformat(timespec="minutes")[:length] if at else None
+
+    return ExactIncident(
+        key=record.case_key,
+        id=record.case_id,
+        offence=gate.labels[record.offence_id],
+        occurred=written(record.occurred, record.occurred_precision) or "",
+        occurred_to=written(record.occurred_to, record.occurred_to_precision),
+        reported=written(record.reported, record.reported_precision),
+        longitude=record.longitude,
+        latitude=record.latitude,
+        unlocated=record.unlocated,
+        address=gate.vault.decrypt(record.address).decode() if record.address else None,
+        district=record.district,
+        premises=record.premises,
+        mo=record.mo,
+    )

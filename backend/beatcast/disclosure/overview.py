@@ -1,0 +1,100 @@
+"""What every page needs to know: who is asking, and what data there is."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import LOWER_ROLES, MASKING, Permission
+from beatcast.domain import Role
+from beatcast.store.agency import find_agency
+from beatcast.store.feeds import all_feeds
+from beatcast.store.installation import Installation
+from beatcast.store.uploads import held_uploads
+
+STALE_DAYS = 3
+
+
+class OffenceChoice(BaseModel):
+    name: str
+    sensitive: bool
+    police_initiated: bool
+
+
+class Overview(BaseModel):
+    user: str
+    role: Role
+    own_role: Role
+    lower_roles: list[Role]
+    districts: list[str] | None
+    may: list[str]
+    masking: str | None
+    timezone: str | None = None
+    simulated: bool = False
+    first_day: date | None = None
+    last_day: date | None = None
+    by_month: bool = False
+    days_behind: int | None = None
+    area_is_provisional: bool = False
+    tiles_url: str | None = None
+    tiles_credit: str | None = None
+    warnings: list[str] = []
+    offences: list[OffenceChoice] = []
+
+
+def overview(gate: Gate) -> Overview:
+    session, caller = gate.open(Permission.BASE_MAP), gate.caller
+    view = Overview(
+        user=caller.name,
+        role=caller.role,
+        own_role=caller.own_role,
+        lower_roles=list(LOWER_ROLES.get(caller.own_role, ())),
+        districts=None if caller.districts is None else list(caller.districts),
+        may=[permission.name.lower() for permission in Permission if gate.may(permission)],
+        masking=MASKING.get(caller.role),
+    )
+    agency = find_agency(session)
+    if agency is None:
+        return view
+    view.timezone, view.simulated = agency.timezone, agency.simulated_from is not None
+    view.first_day, view.last_day, view.by_month = (
+        agency.first_day,
+        agency.last_day,
+        agency.by_month,
+    )
+    view.area_is_provisional = agency.area_is_provisional
+    view.tiles_url, view.tiles_credit = agency.tiles_url, agency.tiles_credit
+    groups = {offence.group.name: offence.group for offence in gate.offences if offence.records}
+    view.offences = [
+        OffenceChoice(name=name, sensitive=group.sensitive, police_initiated=group.police_initiated)
+        for name, group in sorted(groups.items(), key=lambda entry: entry[0].casefold())
+    ]
+    if agency.last_day:
+        view.days_behind = (agency.today() - agency.last_day).days
+    view.warnings = _feed_warnings(gate, view)
+    return view
+
+
+def _feed_warnings(gate: Gate, view: Overview) -> list[str]:
+    session = gate.open(Permission.BASE_MAP)
+    feeds = all_feeds(session)
+    warnings = []
+    if feeds and (view.days_behind or 0) >= STALE_DAYS + 60 * view.by_month:
+        warnings.append(
+            f"No incidents have arrived for the last {view.days_behind:,} days. "
+            "Those days are missing, not quiet, and are left out of charts and forecasts."
+        )
+    if feeds and gate.may(Permission.MANAGE_DATA):
+        warnings += [
+            f"The feed {feed.name} failed. See Data › Feeds." for feed in feeds if feed.error
+        ]
+        if held_uploads(session):
+            warnings.append("A batch is held for review under Data › Feeds.")
+    return warnings
+
+
+def is_demo(installation: Installation) -> bool:
+    """The one fact that is told without a login."""
+    with installation.session() as session:
+        agency = find_agency(session)
+        return bool(agency and agency.simulated_from)

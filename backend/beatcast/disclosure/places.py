@@ -1,0 +1,116 @@
+"""All about one square: its forecast, its past and its latest incidents."""
+
+import math
+from dataclasses import replace
+from datetime import timedelta
+
+from pydantic import BaseModel, Field
+
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure import forecasts
+from beatcast.disclosure.counts import Ring, Timeline, bucketed
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.incidents import Listed, newest
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import CELL_METRES, Id
+from beatcast.errors import NotFound
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by
+from beatcast.store.forecasts import Forecast, ForecastCell, Hotspot
+from beatcast.store.incidents import Incident
+from beatcast.store.layers import nearest_streets
+
+LISTED = 8
+
+
+class PlaceRequest(IncidentFilter):
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+    forecast: Id | None = None
+
+
+class Outlook(BaseModel):
+    box_rank: int | None
+    expected: float
+    probability: float
+    times_average: float
+    factors: dict[str, float]
+
+
+class Place(BaseModel):
+    """`counted_ring` is the square that `count` and all after it refer to."""
+
+    name: str | None
+    ring: Ring
+    outlook: Outlook | None
+    counted_ring: Ring
+    count: int
+    by_offence: dict[str, int]
+    months: Timeline
+    incidents: Listed
+
+
+def describe_place(gate: Gate, request: PlaceRequest) -> Place:
+    session = gate.open(Permission.MASKED_RECORDS)
+    agency, selection = get_agency(session), gate.select(request)
+    projection = Projection(agency.srid or 3857)
+    x, y = map(float, projection.to_metres(request.longitude, request.latitude))
+    if not (0 <= x < 1e8 and 0 <= y < 1e8 and agency.first_day and agency.last_day):
+        raise NotFound("That place is outside the study area.")
+    counted = shown = (
+        int(x // CELL_METRES) * CELL_METRES,
+        int(y // CELL_METRES) * CELL_METRES,
+        CELL_METRES,
+    )
+    outlook = None
+    if request.forecast:
+        forecast = forecasts.get_forecast(gate, request.forecast)
+        selection = replace(selection, offence_ids=forecast.offence_ids)
+        if forecast.srid == agency.srid and (found := _outlook(gate, forecast, x, y)):
+            shown, outlook = found
+    # Counts in a shifted box, set against the fixed cells, would place incidents within them.
+    if gate.may(Permission.EXACT_RECORDS):
+        counted = shown
+    selection = replace(selection, square=counted)
+    by_offence = count_by(session, selection, Incident.offence_id)
+    last = min(request.last_day or agency.last_day, agency.last_day)
+    first = max((last - timedelta(days=700)).replace(day=1), agency.first_day)
+    daily = count_by(session, replace(selection, first_day=first, last_day=last), Incident.day)
+    return Place(
+        name=forecasts.place_name(
+            nearest_streets(session, [projection.centres(*shown).tolist()])[0]
+        ),
+        ring=projection.rings(*shown).tolist(),
+        outlook=outlook,
+        counted_ring=projection.rings(*counted).tolist(),
+        count=sum(by_offence.values()),
+        by_offence={gate.labels[offence]: count for offence, count in by_offence.items()},
+        months=bucketed(daily, agency, first, last, "month"),
+        incidents=newest(gate, selection, LISTED),
+    )
+
+
+def _outlook(
+    gate: Gate, forecast: Forecast, x: float, y: float
+) -> tuple[tuple[int, int, int], Outlook] | None:
+    """That of the hotspot box at the point, or else of the cell."""
+    session, side = gate.open(Permission.PUBLISHED_FORECASTS), forecast.cell
+    cells = forecasts.squares(gate, forecast, ForecastCell)
+    for table, found in (
+        (Hotspot, forecasts.squares(gate, forecast, Hotspot)),
+        (ForecastCell, cells),
+    ):
+        holds = (x - found["west"]).is_between(0, side, "left") & (y - found["south"]).is_between(
+            0, side, "left"
+        )
+        for at in holds.arg_true():
+            west, south, expected = found.select("west", "south", "expected").row(at)
+            factors = session.get_one(table, (forecast.id, west, south)).factors or []
+            return (west, south, side), Outlook(
+                box_rank=at + 1 if table is Hotspot else None,
+                expected=expected,
+                probability=-math.expm1(-expected),
+                times_average=expected * cells.height / (cells["expected"].sum() or 1),
+                factors=dict(zip(forecast.factor_names, factors, strict=False)),
+            )
+    return None

@@ -1,0 +1,78 @@
+"""The data quality report, for admins."""
+
+from datetime import date, timedelta
+
+from pydantic import BaseModel
+
+from beatcast.disclosure.forecasts import place_name
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Precision, Unlocated
+from beatcast.ingest import corrections
+from beatcast.store import quality
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by
+from beatcast.store.incidents import Incident
+from beatcast.store.layers import nearest_streets
+
+
+class Pile(BaseModel):
+    name: str | None
+    longitude: float
+    latitude: float
+    records: int
+    streets: int
+    is_default: bool
+
+
+class CommonTime(BaseModel):
+    time: str
+    records: int
+    share: float
+
+
+class Delay(BaseModel):
+    same_day: float
+    within_week: float
+    within_four_weeks: float
+
+
+class Quality(BaseModel):
+    records: int
+    unlocated: dict[Unlocated, int]
+    precision: dict[Precision, int]
+    piles: list[Pile]
+    common_times: list[CommonTime]
+    gaps: list[tuple[date, date]]
+    delay: Delay | None
+
+
+def quality_report(gate: Gate) -> Quality:
+    session = gate.open(Permission.MANAGE_DATA)
+    agency, everything = get_agency(session), gate.select(IncidentFilter())
+    reasons = count_by(session, everything, Incident.unlocated)
+    piles = quality.biggest_piles(session, limit=10)
+    streets = nearest_streets(session, [(pile["longitude"], pile["latitude"]) for pile in piles])
+    missing, day = set(agency.missing_days), timedelta(days=1)
+    starts = [at for at in agency.missing_days if at - day not in missing]
+    ends = [at for at in agency.missing_days if at + day not in missing]
+    delay = quality.reporting_delay(session)
+    return Quality(
+        records=sum(reasons.values()),
+        unlocated={reason: count for reason, count in reasons.items() if reason},
+        precision=count_by(session, everything, Incident.occurred_precision),
+        piles=[
+            Pile(name=place_name(near), **dict(pile))
+            for pile, near in zip(piles, streets, strict=True)
+        ],
+        common_times=[
+            CommonTime(**dict(row)) for row in quality.commonest_times(session, agency.timezone)
+        ],
+        gaps=list(zip(starts, ends, strict=True)),
+        delay=Delay(**delay) if delay else None,
+    )
+
+
+def judge_point(gate: Gate, longitude: float, latitude: float, is_default: bool) -> None:
+    session = gate.open(Permission.MANAGE_DATA)
+    corrections.judge_point(session, gate.caller, longitude, latitude, is_default)

@@ -1,0 +1,129 @@
+"""The agency's settings, layers, calendars and offence groups, for admins."""
+
+from datetime import date
+from typing import IO, Literal
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import func, select
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import DateOrder, LayerKind, LayerOptions
+from beatcast.ingest import calendars, layers, offences, setup
+from beatcast.ingest.layer_files import read_layers
+from beatcast.store.calendars import CalendarEvent, Weather
+from beatcast.store.layers import all_layers
+from beatcast.store.uploads import get_upload, open_upload
+
+Calendar = Literal["weather", "events"]
+
+
+class LayerEntry(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    kind: LayerKind
+    features: int
+
+
+class CalendarSpan(BaseModel):
+    rows: int
+    first_day: date | None
+    last_day: date | None
+
+
+class Context(BaseModel):
+    layers: list[LayerEntry]
+    weather: CalendarSpan
+    events: CalendarSpan
+
+
+class OffenceEntry(BaseModel):
+    id: int
+    label: str
+    records: int
+    group_id: int
+    group: str
+    sensitive: bool
+    police_initiated: bool
+
+
+def timezones(gate: Gate) -> list[str]:
+    gate.open(Permission.MANAGE_DATA)
+    return setup.timezones()
+
+
+def set_timezone(gate: Gate, name: str) -> None:
+    setup.set_timezone(gate.open(Permission.MANAGE_DATA), gate.caller, name)
+
+
+def set_tiles(gate: Gate, url: str | None, credit: str | None) -> None:
+    setup.set_tiles(gate.open(Permission.MANAGE_DATA), gate.caller, url, credit)
+
+
+def context(gate: Gate) -> Context:
+    session = gate.open(Permission.MANAGE_DATA)
+
+    def span(table: type[Weather | CalendarEvent]) -> CalendarSpan:
+        query = select(func.count(), func.min(table.day), func.max(table.day))
+        rows, first, last = session.execute(query).one()
+        return CalendarSpan(rows=rows, first_day=first, last_day=last)
+
+    entries = [LayerEntry.model_validate(layer) for layer in all_layers(session)]
+    return Context(layers=entries, weather=span(Weather), events=span(CalendarEvent))
+
+
+def load_layers(gate: Gate, stream: IO[bytes], name: str, options: LayerOptions) -> list[str]:
+    session = gate.open(Permission.MANAGE_DATA)
+    files = read_layers(stream, name, options)
+    is_asked_for = options.kind is LayerKind.BOUNDARY
+    return layers.load_layers(session, gate.caller, files, replace_boundary=is_asked_for)
+
+
+def load_uploaded_layers(gate: Gate, upload_id: int, options: LayerOptions) -> list[str]:
+    session = gate.open(Permission.MANAGE_DATA)
+    upload = get_upload(session, upload_id)
+    report = load_layers(gate, open_upload(session, gate.vault, upload), upload.name, options)
+    session.delete(upload)
+    return report
+
+
+def remove_layer(gate: Gate, name: str) -> None:
+    layers.remove_layer(gate.open(Permission.MANAGE_DATA), gate.caller, name)
+
+
+def load_calendar(gate: Gate, which: Calendar, upload_id: int, order: DateOrder | None) -> int:
+    session = gate.open(Permission.MANAGE_DATA)
+    upload = get_upload(session, upload_id)
+    load = calendars.load_weather if which == "weather" else calendars.load_events
+    rows = load(session, gate.caller, open_upload(session, gate.vault, upload), order)
+    session.delete(upload)
+    return rows
+
+
+def list_offences(gate: Gate) -> list[OffenceEntry]:
+    gate.open(Permission.MANAGE_DATA)
+    return [
+        OffenceEntry(
+            id=offence.id,
+            label=offence.label,
+            records=offence.records,
+            group_id=offence.group_id,
+            group=offence.group.name,
+            sensitive=offence.group.sensitive,
+            police_initiated=offence.group.police_initiated,
+        )
+        for offence in gate.offences
+        if offence.records
+    ]
+
+
+def move_offence(gate: Gate, offence_id: int, group: str) -> None:
+    offences.move_to_group(gate.open(Permission.MANAGE_DATA), gate.caller, offence_id, group)
+
+
+def mark_group(gate: Gate, group_id: int, sensitive: bool, police_initiated: bool) -> None:
+    session = gate.open(Permission.MANAGE_DATA)
+    offences.mark_group(
+        session, gate.caller, group_id, sensitive=sensitive, police_initiated=police_initiated
+    )

@@ -1,0 +1,178 @@
+"""The words that every layer shares."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+CELL_METRES = 150
+MAX_FILE_BYTES = 4 * 2**30
+
+# Called with the share of the work that is done, and the step now under way.
+Progress = Callable[[float, str], None]
+
+# PostgreSQL cannot store a NUL character.
+Text = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]
+Id = Annotated[int, Field(ge=1, lt=2**31)]
+Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
+
+
+class Role(StrEnum):
+    ADMIN = "admin"
+    ANALYST = "analyst"
+    SUPERVISOR = "supervisor"
+    VIEWER = "viewer"
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is asking. While previewing a lower role, `role` is the previewed one."""
+
+    name: str
+    role: Role
+    own_role: Role
+    districts: tuple[str, ...] | None = None
+    user_id: int | None = None
+    login_id: int | None = None
+    address: str | None = None
+
+
+# Whoever can run commands in the home already holds the data and its key.
+OPERATOR = Caller("(command line)", Role.ADMIN, Role.ADMIN)
+
+
+class Precision(StrEnum):
+    MINUTE = "minute"
+    DAY = "day"
+    MONTH = "month"
+
+
+class Unlocated(StrEnum):
+    NO_COORDINATES = "no_coordinates"
+    OUTSIDE_AREA = "outside_area"
+    DEFAULT_POINT = "default_point"
+
+
+class LayerKind(StrEnum):
+    BOUNDARY = "boundary"
+    DISTRICTS = "districts"
+    BEATS = "beats"
+    POPULATION = "population"
+    AREAS = "areas"
+    WATER = "water"
+    PARKS = "parks"
+    STREETS = "streets"
+    MAJOR_ROADS = "major_roads"
+    TRANSIT = "transit"
+    LABELS = "labels"
+    PLACES = "places"
+
+
+class JobKind(StrEnum):
+    IMPORT = "import"
+    FORECAST = "forecast"
+    FEED = "feed"
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class FeedKind(StrEnum):
+    FOLDER = "folder"
+    SOCRATA = "socrata"
+    ARCGIS = "arcgis"
+
+
+class ColumnRole(StrEnum):
+    ID = "id"
+    OFFENCE = "offence"
+    OCCURRED = "occurred"
+    OCCURRED_TIME = "occurred_time"
+    OCCURRED_TO = "occurred_to"
+    OCCURRED_TO_TIME = "occurred_to_time"
+    REPORTED = "reported"
+    REPORTED_TIME = "reported_time"
+    YEAR = "year"
+    MONTH = "month"
+    DAY = "day"
+    MINUTE = "minute"
+    UPDATED = "updated"
+    LONGITUDE = "longitude"
+    LATITUDE = "latitude"
+    POINT = "point"
+    STATUS = "status"
+    ADDRESS = "address"
+    PREMISES = "premises"
+    MO = "mo"
+    NARRATIVE = "narrative"
+
+
+class Strict(BaseModel):
+    """Input in which a misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+DateOrder = Literal["day-first", "month-first", "year-first"]
+
+
+class ImportOptions(Strict):
+    columns: dict[ColumnRole, Text] = Field({}, description="An empty name means no such column.")
+    crs: Text | None = None
+    offence: Text | None = None
+    sheet: Text | None = None
+    date_order: DateOrder | None = None
+    utc_is_local: bool | None = Field(None, description="Times marked as UTC are really local.")
+
+
+class LayerOptions(Strict):
+    """What is not given is guessed from each layer's name, shapes and fields."""
+
+    layer: Text | None = None
+    kind: LayerKind | None = None
+    name_field: Text | None = None
+    crs: Text | None = None
+
+
+class ImportCounts(BaseModel):
+    rows: int
+    new: int
+    changed: int
+    unchanged: int
+    merged: int
+    rejected: int
+    unlocated: int
+
+
+MethodName = Literal["auto", "mixture", "kde", "count"]
+Placement = Literal["free", "grid"]
+
+
+class ForecastRequest(Strict):
+    offence: Text | None = None
+    as_of: Day | None = None
+    days: int = Field(7, ge=1, le=366)
+    method: MethodName = "auto"
+    cell: int = Field(CELL_METRES, ge=50, le=1000)
+    coverage: float = Field(1.0, gt=0, le=25, description="Per cent of the area inside boxes.")
+    boxes: int | None = Field(None, ge=1, le=10_000)
+    placement: Placement = "free"
+
+
+def case_token(case_id: str) -> str:
+    """Equal for ids that differ only by letter case, or by zeros that a spreadsheet dropped."""
+    return re.sub(r"^0+(?=\d+$)", "", " ".join(case_id.lower().split()))
+
+
+def fold(label: str) -> str:
+    """The form in which labels are compared: letter case and spacing do not count."""
+    return " ".join(label.casefold().split())

@@ -1,0 +1,47 @@
+"""Refusals: expected failures whose message is written for the user."""
+
+from typing import Literal
+
+ImportOption = Literal["columns", "crs", "date_order", "offence", "sheet"]
+
+
+class Refusal(Exception):
+    """The request cannot be met. The message says why, and what to do."""
+
+
+class NeedsOption(Refusal):
+    """A file leaves a question open that an import option answers.
+
+    `choices` maps the likely answers to their descriptions.
+    """
+
+    def __init__(
+        self, message: str, option: ImportOption, choices: dict[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = choices or {}
+
+
+class NotSignedIn(Refusal):
+    pass
+
+
+class Forbidden(Refusal):
+    pass
+
+
+class NotFound(Refusal):
+    pass
+
+
+class TooLarge(Refusal):
+    pass
+
+
+class TooFrequent(Refusal):
+    pass
+
+
+class Unavailable(Refusal):
+    pass

@@ -1,0 +1,1 @@
+"""Getting incidents and their context in."""

@@ -1,0 +1,1 @@
+"""Sources that bring new incidents unattended."""

@@ -1,0 +1,166 @@
+"""Tells a file's format by its content, and unpacks it within limits."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import IO, Any, Literal
+
+from beatcast.domain import MAX_FILE_BYTES
+from beatcast.errors import NeedsOption, Refusal, TooLarge
+
+MAX_UNPACKED_BYTES = 8 * 2**30
+# Real exports shrink 5 to 30 times.
+MAX_PACKING_RATIO = 300
+# GDAL needs these formats whole, and they may not be written to disk in clear.
+MAX_IN_MEMORY_BYTES = 2 * 2**30
+MAX_ZIP_MEMBERS = 2000
+
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".geojson",
+    ".xlsx",
+    ".gpkg",
+)
+SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+
+Format = Literal["text", "json", "xlsx", "geopackage", "shapefile"]
+
+
+@contextmanager
+def damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
+        raise Refusal("The file is damaged or cut short. Export or copy it again.") from None
+
+
+def unpack(
+    stream: IO[bytes], member: str | None, *, outer: bool = True
+) -> tuple[Format, IO[bytes]]:
+    """`member` chooses among several files in a zip."""
+    if outer and size_of(stream) > MAX_FILE_BYTES:
+        raise TooLarge(f"The file is larger than the limit of {MAX_FILE_BYTES // 2**30} GB.")
+    start = stream.read(4096)
+    stream.seek(0)
+    if start.startswith(b"\x1f\x8b") and outer:
+        limit = _unpacked_limit(size_of(stream))
+        return unpack(io.BufferedReader(_Gunzipped(stream, limit)), member, outer=False)
+    if start.startswith(b"PK"):
+        return _unzip(stream, member, outer)
+    if start.startswith(b"SQLite format 3\x00"):
+        return "geopackage", stream
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Refusal("This is an old or password-protected Office file. Save it as .xlsx or CSV.")
+    if start.startswith(b"\x00\x00\x27\x0a"):
+        raise Refusal(
+            "A .shp file is only part of a shapefile. Zip it with its .dbf, .shx and .prj."
+        )
+    opening = start.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if opening.startswith((b"%PDF", b"<", b"\x89PNG", b"\xd8\xff", b"\x1f\x8b")):
+        raise Refusal("This is not a table. Beatcast reads CSV, xlsx, JSON and map data files.")
+    return "json" if re.match(rb"\{|\[\s*[{\]]", opening) else "text", stream
+
+
+def size_of(stream: IO[bytes]) -> int:
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    return size
+
+
+def read_whole(stream: IO[bytes]) -> bytes:
+    whole = io.BytesIO()
+    while chunk := stream.read(2**20):
+        _refuse_beyond(whole.tell() + whole.write(chunk), MAX_IN_MEMORY_BYTES)
+    return whole.getvalue()
+
+
+def choose(names: list[str], wanted: str | None, what: str) -> str:
+    """One of a file's sheets, layers or members."""
+    matching = [name for name in names if not wanted or name.casefold() == wanted.casefold()]
+    if len(matching) != 1:
+        problem = f"no {what} named {wanted}" if wanted else f"more than one {what}"
+        raise NeedsOption(f"The file has {problem}.", "sheet", dict.fromkeys(names, ""))
+    return matching[0]
+
+
+def _unzip(stream: IO[bytes], member: str | None, outer: bool) -> tuple[Format, IO[bytes]]:
+    archive = zipfile.ZipFile(stream)
+    members = archive.infolist()
+    if len(members) > MAX_ZIP_MEMBERS:
+        raise TooLarge(f"The zip holds more than {MAX_ZIP_MEMBERS:,} files.")
+    if any(info.flag_bits & 1 or info.compress_type not in (0, 8) for info in members):
+        raise Refusal("The zip has a password or an unusual compression. Unpack it first.")
+    unpacked = sum(info.file_size for info in members)
+    _refuse_beyond(unpacked, _unpacked_limit(size_of(stream)))
+    if "xl/workbook.xml" in archive.namelist():
+        _refuse_beyond(unpacked, MAX_IN_MEMORY_BYTES)
+        return "xlsx", stream
+    paths = [PurePosixPath(name) for name in archive.namelist() if "__MACOSX" not in name]
+    shapes = [path for path in paths if path.suffix.lower() == ".shp"]
+    tables = [path for path in paths if path.suffix.lower() in TABLE_SUFFIXES]
+    tables = tables or [path for path in paths if path.suffix.lower() == ".txt" and not shapes]
+    if not outer or not (shapes or tables):
+        raise Refusal("The zip holds no CSV, xlsx, JSON, GeoPackage or shapefile.")
+    # A table with a shapefile's name is a copy of it, without the coordinate system.
+    tables = [path for path in tables if path.stem not in {shape.stem for shape in shapes}]
+    if tables:
+        names = [str(path) for path in shapes + tables]
+        name = names[0] if len(names) == 1 else choose(names, member, "file")
+        if PurePosixPath(name) in tables:
+            return unpack(archive.open(name), None, outer=False)
+    _refuse_beyond(unpacked, MAX_IN_MEMORY_BYTES)
+    return "shapefile", _only_shapefiles(archive, paths)
+
+
+def _only_shapefiles(archive: zipfile.ZipFile, paths: list[PurePosixPath]) -> IO[bytes]:
+    """GDAL also opens formats that name other files and hosts, so it is shown nothing else."""
+    flat = io.BytesIO()
+    with zipfile.ZipFile(flat, "w") as target:
+        for path in paths:
+            if path.suffix.lower() in SHAPEFILE_SUFFIXES:
+                content = archive.read(str(path))
+                if path.suffix.lower() == ".shp" and not content.startswith(b"\x00\x00\x27\x0a"):
+                    raise Refusal(f"{path.name} is not a shapefile.")
+                target.writestr(path.stem + path.suffix.lower(), content)
+    flat.seek(0)
+    return flat
+
+
+def _unpacked_limit(packed: int) -> int:
+    return min(MAX_UNPACKED_BYTES, max(packed * MAX_PACKING_RATIO, 100 * 2**20))
+
+
+def _refuse_beyond(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"The file unpacks to more than {limit // 2**20:,} MB, the limit for it.")
+
+
+class _Gunzipped(io.RawIOBase):
+    def __init__(self, packed: IO[bytes], limit: int) -> None:
+        self._file = gzip.GzipFile(fileobj=packed, mode="rb")
+        self._limit = limit
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_END:
+            raise Refusal("The file is packed twice. Unpack it first.")
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        _refuse_beyond(self._file.tell(), self._limit)
+        return self._file.readinto(buffer)

@@ -1,0 +1,118 @@
+"""The one shape that every format is read into."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import polars as pl
+
+from beatcast.errors import Refusal, TooLarge
+
+BATCH_ROWS = 20_000
+BATCH_CELLS = 1_000_000
+BATCH_CHARACTERS = 30_000_000
+HEADER_SEARCH_ROWS = 50
+MAX_COLUMNS = 1000
+
+# Columns of our own. A file's column never starts with #.
+LINE, PROBLEM = "#line", "#problem"
+GEOMETRY = "(geometry)"
+
+Row = tuple[int, list[str]]
+# Says how many of a row's cells look like the column names that the caller hopes for.
+HeaderScore = Callable[[Sequence[str]], int]
+
+
+@dataclass
+class Table:
+    header: list[str]
+    rows: Iterator[Row]
+    geometry_crs: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.header) > MAX_COLUMNS:
+            raise TooLarge(f"The file has more than {MAX_COLUMNS:,} columns.")
+        self._written_header = self.header
+        self.header = _distinct_names(self.header)
+        self._keeps_empty_ends = False
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Text columns, with null for blank, and the LINE and PROBLEM of each row."""
+        size = min(BATCH_ROWS, BATCH_CELLS // len(self.header))
+        rows: list[Row] = []
+        characters = 0
+        for line, cells in self.rows:
+            text = "".join(cells)
+            if text.strip() and cells != self._written_header:
+                rows.append((line, cells))
+                characters += len(text)
+            if len(rows) == size or characters > BATCH_CHARACTERS:
+                yield self._frame(rows)
+                rows, characters = [], 0
+        if rows:
+            yield self._frame(rows)
+
+    def sample_and_batches(self) -> tuple[pl.DataFrame, Iterator[pl.DataFrame]]:
+        """The sound rows of the first batch, and all batches."""
+        batches = self.batches()
+        first = next(batches, None)
+        if first is None:
+            raise Refusal("The file has a header but no rows.")
+        sample = first.filter(pl.col(PROBLEM).is_null())
+        if sample.height < first.height / 3:
+            raise Refusal(f"The rows do not match the header: {first[PROBLEM].drop_nulls()[0]}.")
+        return sample, chain([first], batches)
+
+    def _frame(self, rows: list[Row]) -> pl.DataFrame:
+        width = len(self.header)
+        # Some programs leave off a row's empty last fields. From others, a short row is broken.
+        self._keeps_empty_ends |= any(len(cells) >= width and not cells[-1] for _, cells in rows)
+        problems: list[str | None] = [None] * len(rows)
+        for index, (_, cells) in enumerate(rows):
+            if len(cells) == width:
+                continue
+            short = len(cells) < (width if self._keeps_empty_ends else width / 3)
+            if short or "".join(cells[width:]).strip():
+                problems[index] = f"{width} header names stand over a row of {len(cells)} fields"
+                cells[width - 1 :] = [",".join(cells[width - 1 :])]
+            cells[:] = (cells + [""] * width)[:width]
+        columns = zip(self.header, zip(*(cells for _, cells in rows), strict=True), strict=True)
+        frame = pl.DataFrame([pl.Series(name, values, pl.String) for name, values in columns])
+        clean = pl.all().str.replace_all(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "").str.strip_chars()
+        return frame.select(clean.replace("", None)).with_columns(
+            pl.Series(LINE, [line for line, _ in rows], pl.Int32),
+            pl.Series(PROBLEM, problems, pl.String),
+        )
+
+
+def header_position(top: Sequence[Row], score: HeaderScore) -> tuple[int, int]:
+    """The best score among the top rows, and the index of the first row that has it."""
+    scores = [score(cells[:MAX_COLUMNS]) for _, cells in top] or [0]
+    return max(scores), scores.index(max(scores))
+
+
+def below_header(rows: Iterator[Row], score: HeaderScore) -> Table:
+    """Find the header under any titles and empty rows."""
+    top = list(islice((row for row in rows if "".join(row[1]).strip()), HEADER_SEARCH_ROWS))
+    if not top:
+        raise Refusal("The file is empty.")
+    best, index = header_position(top, score)
+    if best < 2:
+        widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
+        index = next(at for at, width in enumerate(widths) if width > max(widths) / 2)
+        if any(re.fullmatch(r"[\d\s/.:,+-]{6,}", cell) for cell in top[index][1]):
+            raise Refusal("There is no header row. Add a first row that names the columns.")
+    return Table(top[index][1], chain(top[index + 1 :], rows))
+
+
+def _distinct_names(header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for position, written in enumerate(header, 1):
+        # Polars takes "*" and "^...$" for patterns.
+        name = " ".join(written.replace("\x00", "").split())[:200].lstrip("#^*\ufeff ")
+        name = name or f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)

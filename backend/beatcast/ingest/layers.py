@@ -1,0 +1,73 @@
+"""Stores map layers, and applies those that change where incidents count."""
+
+from collections.abc import Sequence
+
+import shapely
+from sqlalchemy import delete, update
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.area import residents_of
+from beatcast.domain import Caller, LayerKind
+from beatcast.errors import NotFound, Refusal
+from beatcast.ingest.layer_files import LayerFile
+from beatcast.ingest.locating import relocate
+from beatcast.ingest.setup import set_boundary
+from beatcast.store import audit
+from beatcast.store.agency import lock_agency
+from beatcast.store.layers import Feature, Layer, replace_layer, shapes_of
+
+ONE_LAYER_ONLY = (LayerKind.DISTRICTS, LayerKind.BEATS, LayerKind.POPULATION)
+
+
+def load_layers(
+    session: Session, by: Caller, files: Sequence[LayerFile], *, replace_boundary: bool
+) -> list[str]:
+    """Returns a line on each layer. A boundary that was only guessed never replaces a given one."""
+    agency = lock_agency(session, wait=False)
+    report = []
+    for file in sorted(files, key=lambda file: file.kind is not LayerKind.BOUNDARY):
+        geometries = [shape.geometry for shape in file.shapes]
+        if file.kind is LayerKind.BOUNDARY:
+            if replace_boundary or agency.area_is_provisional:
+                set_boundary(session, by, shapely.union_all(geometries))
+                report.append(f"{file.name}: the boundary")
+            else:
+                report.append(f"{file.name}: skipped, since there is a boundary already")
+            continue
+        surroundings = agency.outline and shapely.buffer(agency.outline.envelope, 0.3)
+        if surroundings and not shapely.intersects(surroundings, geometries).any():
+            raise Refusal(
+                f"The layer {file.name} lies far from the study area. Is it another city's?"
+            )
+        if file.kind in ONE_LAYER_ONLY:
+            session.execute(delete(Layer).where(Layer.kind == file.kind))
+        replace_layer(session, file.name, file.kind, file.shapes)
+        report.append(f"{file.name}: {len(file.shapes):,} features, as {file.kind}")
+        audit.record(session, by, audit.Action.SETTINGS, f"Loaded the layer {report[-1]}")
+    _count_residents(session)
+    relocate(session, agency)
+    return report
+
+
+def remove_layer(session: Session, by: Caller, name: str) -> None:
+    agency = lock_agency(session, wait=False)
+    if not session.scalar(delete(Layer).where(Layer.name == name).returning(Layer.id)):
+        raise NotFound(f"There is no layer named {name}.")
+    relocate(session, agency)
+    audit.record(session, by, audit.Action.SETTINGS, f"Removed the layer {name}")
+
+
+def _count_residents(session: Session) -> None:
+    tracts = [tract for tract in shapes_of(session, LayerKind.POPULATION) if tract.population]
+    if not tracts:
+        return
+    districts = shapes_of(session, LayerKind.DISTRICTS)
+    residents = residents_of(
+        [district.geometry for district in districts],
+        [tract.geometry for tract in tracts],
+        [tract.population or 0 for tract in tracts],
+    )
+    for district, count in zip(districts, residents, strict=True):
+        is_district = Feature.layer_id == Layer.id, Layer.kind == LayerKind.DISTRICTS
+        statement = update(Feature).where(*is_district, Feature.name == district.name)
+        session.execute(statement.values(population=round(count)))

@@ -1,0 +1,81 @@
+"""Places incidents in the study area and its districts."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import shapely
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.area import area_around, containing, with_border
+from beatcast.analysis.projection import Projection, utm_srid
+from beatcast.domain import LayerKind, Unlocated
+from beatcast.store import places
+from beatcast.store.agency import Agency
+from beatcast.store.forecasts import mark_outdated
+from beatcast.store.layers import shapes_of
+
+POINT = ["longitude", "latitude"]
+
+
+def locate(session: Session, agency: Agency, points: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct point with its x, y and district, or with why it is `unlocated`."""
+    points = points.select(POINT).drop_nulls().unique()
+    projection = Projection(agency.srid or 3857)
+    x, y = projection.to_metres(points["longitude"], points["latitude"])
+    area = projection.shape_in_metres(agency.outline or shapely.Polygon())
+    inside = shapely.intersects_xy(with_border(area), x, y)
+    districts = shapes_of(session, LayerKind.DISTRICTS)
+    outlines = [projection.shape_in_metres(district.geometry) for district in districts]
+    names = pl.Series([*(district.name for district in districts), None], dtype=pl.String)
+    defaults = places.default_points(session).with_columns(is_default=True)
+    unlocated = (
+        pl.when("is_default")
+        .then(pl.lit(Unlocated.DEFAULT_POINT.value))
+        .when(~pl.col("inside"))
+        .then(pl.lit(Unlocated.OUTSIDE_AREA.value))
+    )
+    return (
+        points.with_columns(
+            x=np.where(inside, x, 0).astype(np.int32),
+            y=np.where(inside, y, 0).astype(np.int32),
+            district=names[containing(outlines, x, y)],
+            inside=inside,
+        )
+        .join(defaults, POINT, "left")
+        .select(
+            *POINT,
+            pl.when(unlocated.is_null()).then(pl.col("x", "y", "district")).name.keep(),
+            unlocated=unlocated,
+        )
+    )
+
+
+def relocate(session: Session, agency: Agency) -> None:
+    """Place the stored incidents again, after the area, districts or default points changed."""
+    session.flush()
+    if places.move_incidents(session, locate(session, agency, places.distinct_points(session))):
+        agency.data_version += 1
+        mark_outdated(session, date.min)
+
+
+def grow_area(session: Session, agency: Agency, new_points: pl.DataFrame) -> bool:
+    """Draw a provisional area around the stored and new points. True if it changed."""
+    if not agency.area_is_provisional:
+        return False
+    points = pl.concat([places.distinct_points(session), new_points.select(POINT).drop_nulls()])
+    points = points.unique().join(places.default_points(session), POINT, "anti")
+    if points.is_empty():
+        return False
+    middle = np.quantile(points.to_numpy(), 0.5, axis=0, method="lower")
+    projection = Projection(agency.srid or utm_srid(*middle))
+    area = area_around(*projection.to_metres(points["longitude"], points["latitude"]))
+    if area is None:
+        return False
+    if agency.outline is not None:
+        before = projection.shape_in_metres(agency.outline)
+        if shapely.covers(shapely.buffer(before, 1), area):
+            return False
+        area = shapely.convex_hull(shapely.union(before, area))
+    agency.srid, agency.outline = projection.srid, projection.shape_in_degrees(area)
+    return True

@@ -1,0 +1,54 @@
+"""The first step of an import and of its preview: open the file and settle its layout."""
+
+import hashlib
+from typing import IO
+
+import shapely
+from sqlalchemy.orm import Session
+
+from beatcast.domain import ImportOptions
+from beatcast.errors import NeedsOption, Refusal
+from beatcast.ingest.files.formats import open_table
+from beatcast.ingest.reading.layout import Layout, Setting, settle_layout
+from beatcast.ingest.reading.names import roles_named
+from beatcast.ingest.reading.values import squash
+from beatcast.store.agency import get_agency
+from beatcast.store.imports import latest_import
+
+# How far a provisional area may be from a file's points: about 25 km.
+GROWTH_DEGREES = 0.25
+
+
+class OpenFile:
+    def __init__(self, session: Session, stream: IO[bytes], options: ImportOptions) -> None:
+        self._agency = get_agency(session)
+        self._options = options
+        named = {squash(name) for name in options.columns.values() if name}
+        self._table = open_table(
+            stream,
+            options.sheet,
+            lambda cells: roles_named(cells) + sum(squash(cell) in named for cell in cells),
+        )
+        self.header = self._table.header
+        self.sample, self.batches = self._table.sample_and_batches()
+        names = ",".join(sorted(map(squash, self.header)))
+        self.signature = hashlib.sha256(names.encode()).hexdigest()
+        last = latest_import(session, self.signature)
+        self.is_familiar = last is not None
+        self.saved = ImportOptions.model_validate(last.layout if last else {})
+
+    def layout(self) -> Layout:
+        agency, area = self._agency, self._agency.outline
+        if area is not None:
+            area = shapely.buffer(area, GROWTH_DEGREES if agency.area_is_provisional else 0.001)
+        setting = Setting(agency.timezone, agency.today(), area)
+        crs = self._table.geometry_crs
+        try:
+            return settle_layout(self.sample, crs, self._options, self.saved, setting)
+        except Refusal as refusal:
+            if agency.simulated_from and not isinstance(refusal, NeedsOption):
+                raise Refusal(
+                    f"{refusal} This is the demo, which holds a simulated city. "
+                    "For your own data, stop it and run `beatcast up`."
+                ) from None
+            raise

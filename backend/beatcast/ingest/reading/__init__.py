@@ -1,0 +1,1 @@
+"""From a table of text to typed rows. Nothing here touches the database."""

@@ -1,0 +1,195 @@
+"""Settles how a file is read, from its first rows. Where two readings remain, it asks."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import polars as pl
+from shapely.geometry.base import BaseGeometry
+
+from beatcast.analysis.arrays import Floats
+from beatcast.domain import ColumnRole as Role
+from beatcast.domain import DateOrder, ImportOptions
+from beatcast.errors import NeedsOption, Refusal
+from beatcast.ingest.files.table import GEOMETRY
+from beatcast.ingest.reading import crs as systems
+from beatcast.ingest.reading.columns import CLOCKS, Columns, Guesser, refuse_gaps
+from beatcast.ingest.reading.coordinates import read_pairs, without_placeholders
+from beatcast.ingest.reading.dates import (
+    ClockUnit,
+    clock_unit,
+    possible_orders,
+    read_clock,
+    read_stamps,
+)
+from beatcast.ingest.reading.times import instants, why_utc_looks_local
+from beatcast.ingest.reading.values import numbers, squash
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of the agency. `area` is where its incidents may be, in degrees."""
+
+    timezone: str
+    today: date
+    area: BaseGeometry | None
+
+
+@dataclass
+class Layout:
+    setting: Setting
+    columns: Columns
+    offence: str | None
+    id_is_a_guess: bool
+    crs: str = systems.WGS84
+    anchor: tuple[float, float] | None = None
+    date_order: DateOrder | None = None
+    utc_is_local: bool | None = None
+    clock_units: dict[Role, ClockUnit] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def to_remember(self) -> ImportOptions:
+        """Not the offence: files of one layout often hold one offence each."""
+        from_file = self.columns.get(Role.POINT) == GEOMETRY and not self.crs.startswith(
+            ("EPSG", "ESRI")
+        )
+        return ImportOptions(
+            columns={
+                role: self.columns.get(role, "")
+                for role in Role
+                if not (role is Role.OFFENCE and self.offence)
+            },
+            crs=None if from_file else self.crs,
+            date_order=self.date_order,
+            utc_is_local=self.utc_is_local,
+        )
+
+    def coordinates(self, batch: pl.DataFrame) -> tuple[Floats, Floats]:
+        if Role.POINT in self.columns:
+            return without_placeholders(*read_pairs(batch[self.columns[Role.POINT]]))
+        thousands = systems.is_projected(self.crs)
+        x, y = (batch[self.columns[role]] for role in (Role.LONGITUDE, Role.LATITUDE))
+        return without_placeholders(
+            numbers(x, thousands=thousands), numbers(y, thousands=thousands)
+        )
+
+    def stamps(self, batch: pl.DataFrame, role: Role) -> pl.DataFrame:
+        stamps = read_stamps(self.date_text(batch, role), self.date_order or "day-first")
+        return instants(stamps, self.setting.timezone, bool(self.utc_is_local))
+
+    def date_text(self, batch: pl.DataFrame, role: Role) -> pl.Series:
+        if role in self.columns:
+            return batch[self.columns[role]]
+        if role is Role.OCCURRED and Role.YEAR in self.columns:
+            names = [
+                self.columns[p] for p in (Role.YEAR, Role.MONTH, Role.DAY) if p in self.columns
+            ]
+            parts = [pl.col(name).str.strip_suffix(".0") for name in names]
+            return batch.select(pl.concat_str(parts, separator="-", ignore_nulls=True)).to_series()
+        return pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+
+    def seconds(self, batch: pl.DataFrame, role: Role) -> pl.Series | None:
+        """The time of day that goes with a date, where it has a column of its own."""
+        clock = CLOCKS.get(role)
+        if clock is None or clock not in self.columns:
+            return None
+        seconds = read_clock(batch[self.columns[clock]], self.clock_units[clock])
+        if role is Role.OCCURRED and Role.MINUTE in self.columns:
+            minutes = numbers(batch[self.columns[Role.MINUTE]]).fill_null(0).clip(0, 59)
+            return seconds + minutes.cast(int) * 60
+        return seconds
+
+
+def guess_columns(sample: pl.DataFrame, options: ImportOptions, saved: ImportOptions) -> Columns:
+    chosen = dict(options.columns)
+    places = {Role.POINT, Role.LONGITUDE, Role.LATITUDE}
+    replaces_place = any(chosen.get(role) for role in places) or options.crs not in (
+        None,
+        saved.crs,
+    )
+    for role, name in saved.columns.items():
+        if not (name and name in chosen.values()) and not (replaces_place and role in places):
+            chosen.setdefault(role, name)
+    projected = systems.is_projected(options.crs and systems.named_crs(options.crs))
+    return Guesser(sample, chosen).columns(projected=projected, has_offence=bool(options.offence))
+
+
+def settle_layout(
+    sample: pl.DataFrame,
+    geometry_crs: str | None,
+    options: ImportOptions,
+    saved: ImportOptions,
+    setting: Setting,
+) -> Layout:
+    """`options` are the admin's word now; `saved` is how the last such file was read."""
+    columns = guess_columns(sample, options, saved)
+    refuse_gaps(sample, columns, has_offence=bool(options.offence))
+    id_is_a_guess = Role.ID not in options.columns | saved.columns
+    layout = Layout(setting, columns, options.offence, id_is_a_guess)
+    declared = geometry_crs if columns.get(Role.POINT) == GEOMETRY else None
+    _settle_place(
+        layout, sample, systems.named_crs(options.crs) if options.crs else declared, saved
+    )
+    _settle_date_order(layout, sample, options.date_order, saved.date_order)
+    for role in CLOCKS.values():
+        if name := columns.get(role):
+            is_named_hour = any(word in squash(name) for word in ("hour", "hr", "stunde", "hora"))
+            layout.clock_units[role] = clock_unit(sample[name], is_named_hour)
+    layout.utc_is_local = options.utc_is_local
+    if options.utc_is_local is None:
+        _settle_utc(layout, sample, saved.utc_is_local)
+    return layout
+
+
+def _settle_place(
+    layout: Layout, sample: pl.DataFrame, crs: str | None, saved: ImportOptions
+) -> None:
+    def points() -> tuple[Floats, Floats]:
+        x, y = layout.coordinates(sample)
+        return x[np.isfinite(x)], y[np.isfinite(x)]
+
+    area = layout.setting.area
+    if crs is None and not systems.look_like_degrees(*points()):
+        if not systems.is_projected(saved.crs):
+            raise systems.ask_for_crs(*points(), area)
+        crs = saved.crs
+    layout.crs = crs or layout.crs
+    layout.anchor = systems.find_anchor(*points(), layout.crs, area, layout.setting.timezone)
+
+
+def _settle_date_order(
+    layout: Layout, sample: pl.DataFrame, chosen: DateOrder | None, saved: DateOrder | None
+) -> None:
+    dates = pl.concat(
+        [layout.date_text(sample, role).alias("") for role in (*CLOCKS, Role.UPDATED)]
+    )
+    possible = possible_orders(dates)
+    example = next(iter(dates.filter(dates.str.contains(r"^\d\d?[/. -]+\d\d?[/. -]"))), "")[:30]
+    if chosen:
+        layout.date_order = chosen
+    elif len(possible) == 1:
+        layout.date_order = possible[0]
+    elif saved in possible or len(possible) == 3:
+        layout.date_order = saved
+    elif possible:
+        raise NeedsOption(
+            f"Dates such as {example} can be read day first or month first.",
+            "date_order",
+            dict.fromkeys(possible, ""),
+        )
+    else:
+        raise Refusal(
+            "Some dates have the day first and others the month, as when a spreadsheet has "
+            "changed part of them. Export the file again."
+        )
+
+
+def _settle_utc(layout: Layout, sample: pl.DataFrame, saved: bool | None) -> None:
+    role = Role.OCCURRED if Role.OCCURRED in layout.columns else Role.REPORTED
+    seconds = layout.seconds(sample, role)
+    hours = None if seconds is None else seconds // 3600
+    reason = why_utc_looks_local(layout.stamps(sample, role), hours, layout.setting.timezone)
+    layout.utc_is_local = saved
+    if reason and saved is None:
+        layout.utc_is_local = True
+        layout.notes.append(f"The times are marked as UTC but were read as local: {reason}.")

@@ -1,0 +1,98 @@
+"""Turns a batch of text into typed rows."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from beatcast.domain import ColumnRole as Role
+from beatcast.ingest.files.table import LINE, PROBLEM
+from beatcast.ingest.reading.columns import CLOCKS
+from beatcast.ingest.reading.coordinates import oriented
+from beatcast.ingest.reading.layout import Layout
+from beatcast.ingest.reading.times import local, with_clock
+from beatcast.ingest.reading.values import case_ids, given, tidy
+
+UNSPECIFIED = "Unspecified"
+MAX_LABEL_LENGTH = 200
+TIMES = (*CLOCKS, Role.UPDATED)
+NOT_THE_STREET = (
+    r"\b(\d+[a-z]?|\d*x+|block|blk|b/o|of|on|or|near|the|[nsew]|[ns][ew]|north|south|east|west)\b"
+)
+
+
+def read_rows(batch: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """A row for each of the batch's. Those with a `problem` are to be rejected."""
+
+    def text(role: Role) -> pl.Series:
+        if role in layout.columns:
+            return batch[layout.columns[role]]
+        return pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+
+    offence = pl.Series([layout.offence] * batch.height) if layout.offence else text(Role.OFFENCE)
+    address = given(text(Role.ADDRESS))
+    street = address.str.to_lowercase().str.replace_all(NOT_THE_STREET, "").str.extract(r"(\w+)")
+    rows = oriented(*layout.coordinates(batch), layout.crs, layout.anchor).with_columns(
+        line=batch[LINE],
+        case_id=case_ids(text(Role.ID)),
+        offence=tidy(offence).replace("", None).fill_null(UNSPECIFIED),
+        address=address,
+        street=street,
+        premises=given(text(Role.PREMISES)),
+        mo=given(text(Role.MO)),
+        narrative=text(Role.NARRATIVE),
+        unfounded=_unfounded(text(Role.STATUS), layout.columns.get(Role.STATUS, "")),
+    )
+    for role in TIMES:
+        rows = rows.hstack(_time(batch, layout, role))
+    return _with_problems(rows, batch[PROBLEM])
+
+
+def _time(batch: pl.DataFrame, layout: Layout, role: Role) -> pl.DataFrame:
+    zone = layout.setting.timezone
+    stamps = layout.stamps(batch, role)
+    if (seconds := layout.seconds(batch, role)) is not None:
+        stamps = with_clock(stamps, seconds, zone)
+    written = given(layout.date_text(batch, role)).replace("0", None).is_not_null()
+    future = local(pl.col("at"), zone).dt.date() > layout.setting.today + timedelta(days=1)
+    usable = pl.col("at").is_not_null() & ~future
+    return stamps.select(
+        pl.when(usable).then("at").alias(role),
+        pl.when(usable).then("precision").alias(f"{role}_precision"),
+        pl.when(usable).then("offset").alias(f"{role}_offset"),
+        pl.when(future)
+        .then(pl.lit("the date is in the future"))
+        .when(pl.col("wall").is_null() & pl.lit(written))
+        .then(pl.lit("the date cannot be read"))
+        .alias(f"{role}_problem"),
+    )
+
+
+def _unfounded(status: pl.Series, column: str) -> pl.Series:
+    is_flag = "unfounded" in column.lower()
+    pattern = r"(?i)^(y|yes|t|true|1|x|unfounded)$" if is_flag else r"(?i)^\W*(\w+\W+)?unfounded"
+    return (status.str.contains(pattern) & ~status.str.contains(r"(?i)^not\b")).fill_null(False)
+
+
+def _with_problems(rows: pl.DataFrame, broken: pl.Series) -> pl.DataFrame:
+    undated = pl.col("occurred").is_null()
+    longest = pl.max_horizontal(pl.col("offence", "case_id").str.len_chars())
+    problem = pl.coalesce(
+        broken,
+        "occurred_problem",
+        pl.when(undated).then("reported_problem"),
+        pl.when(undated & pl.col("reported").is_null()).then(pl.lit("there is no date")),
+        pl.when(longest > MAX_LABEL_LENGTH).then(
+            pl.lit(f"the id or offence is longer than {MAX_LABEL_LENGTH} characters")
+        ),
+    )
+    # Without the time it occurred, the time it was reported is the best there is.
+    return rows.with_columns(
+        *(
+            pl.when(undated)
+            .then(f"reported{part}")
+            .otherwise(f"occurred{part}")
+            .alias(f"occurred{part}")
+            for part in ("", "_precision", "_offset")
+        ),
+        problem=problem,
+    )

@@ -1,0 +1,121 @@
+"""From times as written to instants, in the agency's zone."""
+
+import polars as pl
+
+from beatcast.domain import Precision
+from beatcast.ingest.reading.dates import PRECISION
+
+# Recorded crime is usually lowest from 03:00 to 07:00 local time.
+QUIET_HOURS = (3, 6)
+ROWS_FOR_A_RHYTHM = 1000
+
+
+def in_zone(wall: pl.Expr, zone: str) -> pl.Expr:
+    """A repeated hour is read as its first run; a skipped one moves an hour on."""
+
+    def placed(wall: pl.Expr) -> pl.Expr:
+        return wall.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+
+    return pl.coalesce(placed(wall), placed(wall + pl.duration(hours=1))).dt.convert_time_zone(
+        "UTC"
+    )
+
+
+def local(instant: pl.Expr, zone: str) -> pl.Expr:
+    return instant.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+
+
+def instants(stamps: pl.DataFrame, zone: str, utc_is_local: bool) -> pl.DataFrame:
+    """Adds `at`. Years that stand for “unknown”, such as 1899 and 1900, give null."""
+    offset = pl.col("offset").replace(0, None) if utc_is_local else pl.col("offset")
+    wall = pl.when(pl.col("wall").dt.year() > 1900).then("wall")
+    marked = (wall - pl.duration(minutes=offset)).dt.replace_time_zone("UTC")
+    return stamps.with_columns(at=pl.coalesce(marked, in_zone(wall, zone)), offset=offset)
+
+
+def with_clock(stamps: pl.DataFrame, seconds: pl.Series, zone: str) -> pl.DataFrame:
+    """Take the time of day from its own column, where the date has none."""
+    wall, there = pl.col("wall"), local(pl.col("at"), zone)
+    day = pl.when(_is_midnight(wall)).then(wall).when(_is_midnight(there)).then(there)
+    timed = pl.when(pl.col("precision") != Precision.MONTH.value).then(
+        day + pl.duration(seconds=pl.lit(seconds))
+    )
+    use = timed.is_not_null() & pl.col("at").is_not_null()
+    return stamps.with_columns(
+        at=pl.when(use).then(in_zone(timed, zone)).otherwise("at"),
+        offset=pl.when(~use).then("offset"),
+        precision=pl.when(use)
+        .then(pl.lit(Precision.MINUTE.value, PRECISION))
+        .otherwise("precision"),
+    )
+
+
+def without_dummy_midnights(rows: pl.DataFrame, name: str, zone: str) -> tuple[pl.DataFrame, int]:
+    """Where midnight stands for “time unknown”, keep only the date. Also counts those rows."""
+    at, precision = pl.col(name), pl.col(f"{name}_precision")
+    as_written = at.dt.replace_time_zone(None) + pl.duration(minutes=f"{name}_offset")
+    found = 0
+    for wall in (as_written, local(at, zone)):
+        timed = (precision == Precision.MINUTE.value) & wall.is_not_null()
+        clocks = rows.select(clock=wall.filter(timed).dt.time())["clock"]
+        hours = clocks.filter((clocks.dt.minute() == 0) & (clocks.dt.second() == 0)).dt.hour()
+        midnights = int((hours == 0).sum())
+        # Noon is no yardstick: it is the other common default.
+        others = hours.filter(~hours.is_in([0, 12])).unique_counts().to_list()
+        if midnights and (midnights == len(clocks) or midnights > 2 * max(others, default=0) + 2):
+            dummy = timed & _is_midnight(wall)
+            day = pl.lit(Precision.DAY.value, PRECISION)
+            rows = rows.with_columns(
+                pl.when(dummy).then(in_zone(wall, zone)).otherwise(at).alias(name),
+                pl.when(dummy).then(day).otherwise(precision).alias(f"{name}_precision"),
+            )
+            found += midnights
+    return rows, found
+
+
+def last_day(name: str, zone: str) -> pl.Expr:
+    """The last local date that the time may stand for."""
+    day = local(pl.col(name), zone).dt.date()
+    is_month = pl.col(f"{name}_precision") == Precision.MONTH.value
+    return pl.when(is_month).then(day.dt.month_end()).otherwise(day)
+
+
+def as_text(instant: pl.Expr, precision: pl.Expr, zone: str) -> pl.Expr:
+    """ISO 8601 in the agency's zone, cut to its precision."""
+    there = instant.dt.convert_time_zone(zone)
+    return (
+        pl.when(precision == Precision.MINUTE.value)
+        .then(there.dt.strftime("%Y-%m-%dT%H:%M%:z"))
+        .when(precision == Precision.DAY.value)
+        .then(there.dt.strftime("%Y-%m-%d"))
+        .otherwise(there.dt.strftime("%Y-%m"))
+    )
+
+
+def why_utc_looks_local(stamps: pl.DataFrame, hours: pl.Series | None, zone: str) -> str | None:
+    """Evidence that times marked as UTC were never converted, or None."""
+    marked = stamps.select(
+        written=pl.col("wall").dt.hour(),
+        converted=local(pl.col("at"), zone).dt.hour(),
+        stated=pl.lit(hours, pl.Int64),
+        use=(pl.col("offset") == 0)
+        & ~_is_midnight(pl.col("wall"))
+        & ~_is_midnight(local(pl.col("at"), zone)),
+    ).filter("use", pl.col("written") != pl.col("converted"))
+    if stated := marked["stated"].count():
+        agreeing = (marked["written"] == marked["stated"]).sum()
+        return "the hour column agrees with them as written" if agreeing > 0.9 * stated else None
+    quiet_as_written = int(marked["written"].is_between(*QUIET_HOURS).sum())
+    quiet_converted = int(marked["converted"].is_between(*QUIET_HOURS).sum())
+    margin = 2 * (quiet_converted**0.5 - quiet_as_written**0.5)
+    if (
+        marked.height >= ROWS_FOR_A_RHYTHM
+        and quiet_as_written < 0.8 * quiet_converted
+        and margin > 5
+    ):
+        return "only as written is the quietest time of day before dawn"
+    return None
+
+
+def _is_midnight(wall: pl.Expr) -> pl.Expr:
+    return wall == wall.dt.truncate("1d")

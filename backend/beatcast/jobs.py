@@ -1,0 +1,62 @@
+"""Submits background jobs by name. The web process knows nothing else of the worker."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import RedisError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from beatcast.domain import JobKind
+from beatcast.errors import TooFrequent
+from beatcast.settings import Settings
+from beatcast.store.jobs import Job, active_jobs
+
+log = logging.getLogger(__name__)
+
+MAX_ACTIVE_JOBS_PER_USER = 50
+
+
+@cache
+def celery_app(broker_url: str | None) -> Celery:
+    app = Celery("beatcast", broker=broker_url)
+    app.conf.update(
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=1,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+    )
+    return app
+
+
+def submit(
+    session: Session, settings: Settings, kind: JobKind, params: dict[str, Any], made_by: str
+) -> Job:
+    """Commits. The same request again, as from a double click, gets the same job."""
+    session.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"jobs of {made_by}"))))
+    active = active_jobs(session, made_by=made_by)
+    job = next((job for job in active if (job.kind, job.params) == (kind, params)), None)
+    if job is None:
+        if len(active) >= MAX_ACTIVE_JOBS_PER_USER:
+            raise TooFrequent(f"You have {len(active)} jobs waiting. Let some finish first.")
+        job = Job(kind=kind, params=params, made_by=made_by)
+        session.add(job)
+    session.commit()
+    send(settings, [job])
+    return job
+
+
+def send(settings: Settings, jobs: Iterable[Job]) -> None:
+    """Sending twice is harmless, and so is failing: the scheduler sends waiting jobs again."""
+    app = celery_app(settings.broker_url)
+    try:
+        with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
+            for job in jobs:
+                app.send_task(job.kind.value, args=[job.id], connection=connection)
+    except (OperationalError, RedisError):
+        log.warning("The broker cannot be reached. Waiting jobs will be sent again.")

@@ -1,0 +1,1 @@
+"""The embedded PostGIS and Valkey, and the processes that `up` keeps running."""

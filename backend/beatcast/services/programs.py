@@ -1,0 +1,31 @@
+"""The server programs, fetched once and shared by every home of this user."""
+
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
+from beatcast.errors import Unavailable
+from beatcast.services.locks import locked
+
+log = logging.getLogger(__name__)
+
+# PostgreSQL's major version is part of the stored-data format.
+PACKAGES = ("postgresql 18.*", "postgis 3.6.*", "valkey-server 9.1.*")
+PREFIX_NAME = "postgresql18-postgis3.6-valkey9.1"
+
+
+def server_programs(folder: Path) -> Path:
+    """The folder that holds `postgres`, `initdb` and `valkey-server`."""
+    prefix = folder / PREFIX_NAME
+    if not (prefix / "installed").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o755)
+        log.info("Fetching PostgreSQL, PostGIS and Valkey (about 100 MB, once)")
+        with locked(folder / "install.lock"):
+            command = [sys.executable, "-Pm", "beatcast.services.conda", str(prefix), *PACKAGES]
+            result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode:
+            cause = result.stderr.strip().rpartition("\n")[2]
+            raise Unavailable(f"The servers could not be fetched from conda-forge: {cause}")
+    return prefix / "bin"

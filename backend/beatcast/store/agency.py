@@ -1,0 +1,73 @@
+"""The one agency that this installation serves."""
+
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from geoalchemy2 import Geometry, WKBElement
+from geoalchemy2.shape import from_shape, to_shape
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy import ARRAY, Date, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from beatcast.errors import Refusal
+from beatcast.store.database import Base
+
+
+class Agency(Base):
+    __tablename__ = "agency"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    timezone: Mapped[str]
+    srid: Mapped[int | None]
+    area: Mapped[WKBElement | None] = mapped_column(
+        Geometry(srid=4326, spatial_index=False), deferred=True
+    )
+    area_is_provisional: Mapped[bool] = mapped_column(default=True)
+    first_day: Mapped[date | None]
+    last_day: Mapped[date | None]
+    # Days between those two in which the source was silent.
+    missing_days: Mapped[list[date]] = mapped_column(ARRAY(Date), default=list)
+    # Most incidents are dated only to the month.
+    by_month: Mapped[bool] = mapped_column(default=False)
+    # Rises whenever the incidents change, so that work begun earlier can tell.
+    data_version: Mapped[int] = mapped_column(default=0)
+    simulated_from: Mapped[date | None]
+    tiles_url: Mapped[str | None]
+    tiles_credit: Mapped[str | None]
+
+    @property
+    def outline(self) -> BaseGeometry | None:
+        return None if self.area is None else to_shape(self.area)
+
+    @outline.setter
+    def outline(self, shape: BaseGeometry | None) -> None:
+        self.area = None if shape is None else from_shape(shape, srid=4326)
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.timezone)).date()
+
+
+def find_agency(session: Session) -> Agency | None:
+    return session.get(Agency, 1)
+
+
+def get_agency(session: Session) -> Agency:
+    agency = find_agency(session)
+    if agency is None:
+        raise Refusal(
+            "Beatcast is not set up yet. Give the agency's time zone first, "
+            "on the Data page or with `beatcast init --timezone ZONE`."
+        )
+    return agency
+
+
+def lock_agency(session: Session, *, wait: bool = True) -> Agency:
+    """Changes to the incidents take turns, until the transaction ends."""
+    key = func.hashtext("incidents")
+    if wait:
+        session.execute(select(func.pg_advisory_xact_lock(key)))
+    elif not session.scalar(select(func.pg_try_advisory_xact_lock(key))):
+        raise Refusal("The incidents are being changed just now. Try again when that is done.")
+    session.flush()
+    session.expire_all()
+    return get_agency(session)

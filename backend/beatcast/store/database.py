@@ -1,0 +1,75 @@
+"""Connections, and moving whole tables in and out of PostgreSQL."""
+
+import enum
+import io
+from datetime import datetime
+from typing import Any, ClassVar
+
+import polars as pl
+import psycopg
+from sqlalchemy import ARRAY, DateTime, Engine, Enum, Select, Text, create_engine, make_url
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import DeclarativeBase, Session
+
+COPY_ROWS = 50_000
+
+
+class Base(DeclarativeBase):
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        datetime: DateTime(timezone=True),
+        list[str]: ARRAY(Text),
+        dict[str, Any]: JSONB(none_as_null=True),
+        enum.Enum: Enum(
+            enum.Enum,
+            native_enum=False,
+            length=20,
+            values_callable=lambda members: [member.value for member in members],
+        ),
+    }
+
+
+def connect(url: str | None) -> Engine:
+    if url is None:
+        raise RuntimeError("BEATCAST_DATABASE_URL is not set.")
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        pool_size=10,
+        max_overflow=35,
+        # Logged errors must not quote records.
+        hide_parameters=True,
+        connect_args={"options": "-c timezone=UTC", "application_name": "beatcast"},
+    )
+
+
+def _driver(session: Session) -> psycopg.Connection[Any]:
+    connection = session.connection().connection.driver_connection
+    if not isinstance(connection, psycopg.Connection):
+        raise TypeError("The session is not on a psycopg connection.")
+    return connection
+
+
+def copy_in(session: Session, table: str, frame: pl.DataFrame) -> None:
+    """Append the frame's rows to the columns of the same names."""
+    frame = frame.with_columns(
+        ("\\x" + pl.col(name).bin.encode("hex")).alias(name)
+        for name, dtype in frame.schema.items()
+        if dtype == pl.Binary
+    )
+    statement = f"COPY {table} ({', '.join(frame.columns)}) FROM STDIN (FORMAT csv)"
+    with _driver(session).cursor().copy(statement.encode()) as copy:
+        for part in frame.iter_slices(COPY_ROWS):
+            text = io.BytesIO()
+            part.write_csv(text, include_header=False)
+            copy.write(text.getbuffer())
+
+
+def read_frame(session: Session, query: Select[*tuple[Any, ...]], **schema: Any) -> pl.DataFrame:
+    """The query's rows under the given column names and polars types."""
+    result = session.execute(query.execution_options(yield_per=COPY_ROWS))
+    parts = [
+        pl.DataFrame([tuple(row) for row in rows], schema, orient="row")
+        for rows in result.partitions()
+    ]
+    return pl.concat([pl.DataFrame(schema=schema), *parts])

@@ -1,0 +1,104 @@
+"""Stored forecasts: a row per cell, and the ranked hotspot boxes."""
+
+from datetime import date, datetime
+
+import polars as pl
+from sqlalchemy import ARRAY, REAL, ForeignKey, Integer, delete, func, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from beatcast.store.database import Base, copy_in, read_frame
+
+DRAFTS_KEPT = 200
+
+
+class Forecast(Base):
+    __tablename__ = "forecasts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    made_by: Mapped[str]
+    made_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    # Equal for requests that mean the same forecast.
+    request_key: Mapped[str] = mapped_column(index=True)
+    offence: Mapped[str | None]
+    offence_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer))
+    # Set when it was made from these districts' incidents alone.
+    districts: Mapped[list[str] | None]
+    origin: Mapped[date]
+    days: Mapped[int]
+    method: Mapped[str]
+    chosen_method: Mapped[str]
+    cell: Mapped[int]
+    placement: Mapped[str]
+    srid: Mapped[int]
+    factor_names: Mapped[list[str]]
+    notes: Mapped[list[str]]
+    published: Mapped[bool] = mapped_column(default=False)
+    outdated: Mapped[bool] = mapped_column(default=False)
+
+
+class Square(Base):
+    __abstract__ = True
+
+    forecast_id: Mapped[int] = mapped_column(
+        ForeignKey(Forecast.id, ondelete="CASCADE"), primary_key=True, sort_order=-1
+    )
+    west: Mapped[int] = mapped_column(primary_key=True)
+    south: Mapped[int] = mapped_column(primary_key=True)
+    expected: Mapped[float]
+    # In the order of the forecast's `factor_names`. They add up to `expected`.
+    factors: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
+
+
+class ForecastCell(Square):
+    __tablename__ = "forecast_cells"
+
+
+class Hotspot(Square):
+    __tablename__ = "hotspots"
+
+
+def save_forecast(
+    session: Session, forecast: Forecast, cells: pl.DataFrame, boxes: pl.DataFrame
+) -> None:
+    """The frames have west, south, expected and a column per factor."""
+    session.add(forecast)
+    session.flush()
+    factors = pl.lit(None, pl.String)
+    if forecast.factor_names:
+        # PostgreSQL refuses numbers too small for its type.
+        values = [pl.col(name).round(12).cast(pl.Float32) for name in forecast.factor_names]
+        factors = "{" + pl.concat_str(values, separator=",") + "}"
+    for table, squares in (("forecast_cells", cells), ("hotspots", boxes)):
+        rows = squares.select("west", "south", "expected", factors=factors, forecast_id=forecast.id)
+        copy_in(session, table, rows)
+
+
+def squares_of(session: Session, table: type[Square], forecast_id: int) -> pl.DataFrame:
+    """The highest first."""
+    query = select(table.west, table.south, table.expected).where(table.forecast_id == forecast_id)
+    ordered = query.order_by(table.expected.desc(), table.west, table.south)
+    return read_frame(session, ordered, west=pl.Int64, south=pl.Int64, expected=pl.Float64)
+
+
+def find_current(session: Session, request_key: str) -> Forecast | None:
+    query = select(Forecast).where(Forecast.request_key == request_key, ~Forecast.outdated)
+    return session.scalar(query.order_by(Forecast.id.desc()).limit(1))
+
+
+def mark_outdated(session: Session, known_day: date) -> None:
+    """Mark the forecasts that could have used a record known from that day."""
+    session.execute(update(Forecast).where(Forecast.origin > known_day).values(outdated=True))
+
+
+def forget_since(session: Session, known_day: date) -> None:
+    """Delete those forecasts. Published ones stay on record, without their explanations."""
+    session.execute(delete(Forecast).where(Forecast.origin > known_day, ~Forecast.published))
+    kept = select(Forecast.id).where(Forecast.origin > known_day)
+    for table in (ForecastCell, Hotspot):
+        session.execute(update(table).where(table.forecast_id.in_(kept)).values(factors=None))
+
+
+def delete_old_drafts(session: Session) -> None:
+    """Unpublished forecasts can be made again, so only the newest are kept."""
+    drafts = select(Forecast.id).where(~Forecast.published).order_by(Forecast.id.desc())
+    session.execute(delete(Forecast).where(Forecast.id.in_(drafts.offset(DRAFTS_KEPT))))

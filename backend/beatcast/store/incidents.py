@@ -1,0 +1,141 @@
+"""Incident records, their earlier versions, and the cases that a court has sealed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from uuid import UUID
+
+from geoalchemy2 import Geometry, WKBElement
+from sqlalchemy import BigInteger, ColumnElement, Index, SmallInteger, delete, func, select
+from sqlalchemy.orm import Mapped, Session, column_property, declared_attr, mapped_column
+
+from beatcast.domain import Precision, Unlocated
+from beatcast.store.database import Base
+
+# These divide `details`. Import removes them from the values themselves.
+FIELD_SEPARATOR = "\x1f"
+ROW_SEPARATOR = "\x1e"
+
+
+class Record:
+    """One offence of one case. It has no foreign keys: checking them doubles an import's time."""
+
+    # A keyed digest of the case id, or of the row's content where it has no id.
+    case_key: Mapped[UUID] = mapped_column(primary_key=True)
+    offence_id: Mapped[int] = mapped_column(primary_key=True)
+    case_id: Mapped[str | None]
+    occurred: Mapped[datetime]
+    occurred_precision: Mapped[Precision]
+    occurred_to: Mapped[datetime | None]
+    occurred_to_precision: Mapped[Precision | None]
+    reported: Mapped[datetime | None]
+    reported_precision: Mapped[Precision | None]
+    updated: Mapped[datetime | None]
+    # Local dates: when it occurred, and by the end of which it had occurred and been reported.
+    day: Mapped[date]
+    known_day: Mapped[date]
+    point: Mapped[WKBElement | None] = mapped_column(
+        Geometry("POINT", srid=4326, spatial_index=False), deferred=True
+    )
+    # Metres in the agency's projection. Null exactly when `unlocated` gives a reason.
+    x: Mapped[int | None]
+    y: Mapped[int | None]
+    unlocated: Mapped[Unlocated | None]
+    district: Mapped[str | None]
+    premises: Mapped[str | None]
+    mo: Mapped[str | None]
+    unfounded: Mapped[bool]
+    address: Mapped[bytes | None] = mapped_column(info={"encrypted": True})
+    # Tells addresses on different streets apart without giving any away.
+    street_key: Mapped[int | None] = mapped_column(SmallInteger)
+    # Name, value, name, value... for each merged row. The narrative has the empty name.
+    details: Mapped[bytes | None] = mapped_column(info={"encrypted": True}, deferred=True)
+    digest: Mapped[int] = mapped_column(BigInteger)
+    import_id: Mapped[int]
+
+    @declared_attr
+    def longitude(cls) -> Mapped[float | None]:  # noqa: N805
+        return column_property(func.ST_X(cls.point))
+
+    @declared_attr
+    def latitude(cls) -> Mapped[float | None]:  # noqa: N805
+        return column_property(func.ST_Y(cls.point))
+
+
+class Incident(Record, Base):
+    __tablename__ = "incidents"
+    __table_args__ = (
+        Index("incidents_by_day", "day", postgresql_include=["offence_id", "x", "y", "unfounded"]),
+        Index("incidents_by_place", "x", "y"),
+    )
+
+
+class IncidentVersion(Record, Base):
+    __tablename__ = "incident_versions"
+
+    replaced_by: Mapped[int] = mapped_column(primary_key=True, sort_order=1)
+
+
+class SealedCase(Base):
+    __tablename__ = "sealed_cases"
+
+    case_key: Mapped[UUID] = mapped_column(primary_key=True)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which incidents a query may touch. `square` is west, south and side, in metres."""
+
+    offence_ids: Sequence[int]
+    districts: Sequence[str] | None
+    first_day: date | None = None
+    last_day: date | None = None
+    square: tuple[int, int, int] | None = None
+    case_key: UUID | None = None
+
+    def conditions(self, table: type[Record] = Incident) -> list[ColumnElement[bool]]:
+        found: list[ColumnElement[bool]] = [table.offence_id.in_(self.offence_ids)]
+        # An unfounded case counts nowhere, but can still be looked up.
+        found.append(table.case_key == self.case_key if self.case_key else ~table.unfounded)
+        if self.districts is not None:
+            found.append(table.district.in_(self.districts))
+        if self.first_day:
+            found.append(table.day >= self.first_day)
+        if self.last_day:
+            found.append(table.day <= self.last_day)
+        if self.square:
+            west, south, side = self.square
+            found.append(table.x.between(west, west + side - 1))
+            found.append(table.y.between(south, south + side - 1))
+        return found
+
+
+def newest_first(session: Session, selection: Selection, limit: int, offset: int) -> list[Incident]:
+    order = (Incident.day.desc(), Incident.occurred.desc(), Incident.case_key, Incident.offence_id)
+    query = select(Incident).where(*selection.conditions()).order_by(*order)
+    return list(session.scalars(query.limit(limit).offset(offset)))
+
+
+def earlier_versions(session: Session, selection: Selection) -> list[IncidentVersion]:
+    query = select(IncidentVersion).where(*selection.conditions(IncidentVersion))
+    return list(session.scalars(query.order_by(IncidentVersion.replaced_by.desc())))
+
+
+def has_incidents(session: Session) -> bool:
+    return session.scalar(select(Incident.case_key).limit(1)) is not None
+
+
+def sealed_keys(session: Session) -> list[UUID]:
+    return list(session.scalars(select(SealedCase.case_key)))
+
+
+def erase_case(session: Session, case_key: UUID) -> list[date]:
+    """Delete the case and bar its return. Gives the days from which its records were known."""
+    session.merge(SealedCase(case_key=case_key))
+    return [
+        day
+        for table in (Incident, IncidentVersion)
+        for day in session.scalars(
+            delete(table).where(table.case_key == case_key).returning(table.known_day)
+        )
+    ]

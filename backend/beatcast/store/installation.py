@@ -1,0 +1,27 @@
+"""An open database with its key: what every process starts from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import Engine
+from sqlalchemy.orm import Session
+
+from beatcast.settings import Settings
+from beatcast.store.database import connect
+from beatcast.store.vault import Vault, open_vault
+
+
+@dataclass(frozen=True)
+class Installation:
+    settings: Settings
+    engine: Engine
+    vault: Vault
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        engine = connect(settings.database_url)
+        with Session(engine) as session, session.begin():
+            return cls(settings, engine, open_vault(session, settings))
+
+    def session(self) -> Session:
+        return Session(self.engine, expire_on_commit=False)

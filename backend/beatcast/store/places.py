@@ -1,0 +1,63 @@
+"""Where incidents lie: the distinct points, and those that are a geocoder's default."""
+
+import polars as pl
+from sqlalchemy import select, text
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from beatcast.store.database import Base, copy_in, read_frame
+from beatcast.store.incidents import Incident
+
+
+class MarkedPoint(Base):
+    """A point found by an import, or judged by an admin, whose verdict no import overturns."""
+
+    __tablename__ = "marked_points"
+
+    longitude: Mapped[float] = mapped_column(primary_key=True)
+    latitude: Mapped[float] = mapped_column(primary_key=True)
+    is_default: Mapped[bool]
+    import_id: Mapped[int | None]
+
+
+def default_points(session: Session) -> pl.DataFrame:
+    query = select(MarkedPoint.longitude, MarkedPoint.latitude).where(MarkedPoint.is_default)
+    return read_frame(session, query, longitude=pl.Float64, latitude=pl.Float64)
+
+
+def mark_many_street_points(session: Session, import_id: int, streets: int) -> int:
+    """Mark the points that now hold addresses on that many streets, and count them."""
+    statement = text("""
+        INSERT INTO marked_points (longitude, latitude, is_default, import_id)
+        SELECT ST_X(point), ST_Y(point), true, :import_id FROM incidents
+        WHERE (x, y) IN (
+            SELECT x, y FROM (SELECT DISTINCT x, y, street_key FROM incidents) found
+            GROUP BY x, y HAVING count(street_key) >= :streets)
+        GROUP BY 1, 2 HAVING count(DISTINCT street_key) >= :streets
+        ON CONFLICT DO NOTHING""")
+    values = {"import_id": import_id, "streets": streets}
+    return session.connection().execute(statement, values).rowcount
+
+
+def distinct_points(session: Session) -> pl.DataFrame:
+    query = select(Incident.longitude, Incident.latitude).where(Incident.point.is_not(None))
+    return read_frame(session, query.distinct(), longitude=pl.Float64, latitude=pl.Float64)
+
+
+def move_incidents(session: Session, places: pl.DataFrame) -> int:
+    """Give each incident the x, y, unlocated and district of its point. Returns how many moved."""
+    session.execute(
+        text("""
+        CREATE TEMP TABLE new_places (
+            longitude float8, latitude float8, x int, y int, unlocated text, district text)""")
+    )
+    copy_in(session, "new_places", places)
+    moved = session.connection().execute(
+        text("""
+        UPDATE incidents i SET x = p.x, y = p.y, unlocated = p.unlocated, district = p.district
+        FROM new_places p
+        WHERE ST_X(i.point) = p.longitude AND ST_Y(i.point) = p.latitude
+            AND (i.x, i.y, i.unlocated, i.district)
+                IS DISTINCT FROM (p.x, p.y, p.unlocated, p.district)""")
+    )
+    session.execute(text("DROP TABLE new_places"))
+    return moved.rowcount

@@ -1,0 +1,59 @@
+"""The app factory."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.staticfiles import StaticFiles
+
+from beatcast.store.installation import Installation
+from beatcast.web import errors, pages
+from beatcast.web.guards import Guards, LoginRate
+from beatcast.web.routes import (
+    account,
+    audit,
+    counts,
+    feeds,
+    forecasts,
+    imports,
+    incidents,
+    jobs,
+    login,
+    maps,
+    setup,
+    users,
+)
+
+API = (
+    login,
+    account,
+    incidents,
+    counts,
+    forecasts,
+    jobs,
+    maps,
+    imports,
+    feeds,
+    setup,
+    users,
+    audit,
+)
+
+
+def create_app(installation: Installation) -> FastAPI:
+    app = FastAPI(
+        title="Beatcast",
+        version=version("beatcast"),
+        # The built-in pages are open to all, and load scripts from outside hosts.
+        openapi_url=None,
+    )
+    app.state.installation = installation
+    app.state.login_rate = LoginRate()
+    for module in API:
+        app.include_router(module.router, prefix="/api/v1", tags=[module.__name__.split(".")[-1]])
+    app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("beatcast_frontend", "static")]))
+    errors.install(app)
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(Guards, settings=installation.settings)
+    return app

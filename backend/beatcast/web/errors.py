@@ -1,0 +1,73 @@
+"""One map from errors to answers. No answer repeats an exception's text or the caller's input."""
+
+import logging
+import traceback
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from starlette.exceptions import HTTPException
+
+from beatcast.errors import (
+    Forbidden,
+    NeedsOption,
+    NotFound,
+    NotSignedIn,
+    Refusal,
+    TooFrequent,
+    TooLarge,
+    Unavailable,
+)
+from beatcast.web.identity import NeedsSecondFactor
+from beatcast.web.pages import templates
+
+log = logging.getLogger(__name__)
+
+STATUSES = {
+    NotSignedIn: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    TooLarge: 413,
+    TooFrequent: 429,
+    Unavailable: 503,
+    Refusal: 400,
+}
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Refusal, RequestValidationError, HTTPException, SQLAlchemyError, Exception):
+        app.add_exception_handler(kind, _answer)
+
+
+def _answer(request: Request, error: Exception) -> Response:
+    status, message = _describe(error)
+    if request.url.path.startswith(("/api/v1/", "/api/openapi", "/static/")):
+        body: dict[str, object] = {"detail": message}
+        if isinstance(error, NeedsOption):
+            body |= {"option": error.option, "choices": error.choices}
+        return JSONResponse(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    if status == 401:
+        wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
+        return RedirectResponse(f"/login?next={quote(wanted, safe='')}", 303)
+    if isinstance(error, NeedsSecondFactor):
+        return RedirectResponse("/account", 303)
+    return templates.TemplateResponse(request, "error.html", {"message": message}, status)
+
+
+def _describe(error: Exception) -> tuple[int, str]:
+    if isinstance(error, Refusal):
+        return next(code for kind, code in STATUSES.items() if isinstance(error, kind)), str(error)
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        return 422, f"{str(problem['loc'][-1])[:60]}: {problem['msg']}."
+    if isinstance(error, HTTPException):
+        return (
+            error.status_code,
+            "There is no such page." if error.status_code == 404 else error.detail,
+        )
+    if isinstance(error, OperationalError):
+        return 503, "The database cannot be reached. Try again in a moment."
+    log.error("%r\n%s", type(error), "".join(traceback.format_tb(error.__traceback__)))
+    return 500, "Something went wrong on the server. An admin can find the cause in its log."

@@ -1,0 +1,121 @@
+"""The pages. Each is a frame; its content comes from the API."""
+
+from typing import Any, NamedTuple
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.templating import Jinja2Templates
+from jinja2 import Environment, PackageLoader
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.overview import is_demo, overview
+from beatcast.disclosure.policy import Permission
+from beatcast.errors import NotFound
+from beatcast.web.guards import content_policy
+from beatcast.web.identity import Enrolling, SignedIn, csrf_token, installation_of
+
+router = APIRouter()
+templates = Jinja2Templates(
+    env=Environment(loader=PackageLoader("beatcast_frontend"), autoescape=True)
+)
+
+
+class Section(NamedTuple):
+    title: str
+    permission: Permission
+    tabs: dict[str, str]
+
+
+SECTIONS = {
+    "map": Section("Map", Permission.BASE_MAP, {}),
+    "data": Section(
+        "Data",
+        Permission.MANAGE_DATA,
+        {
+            "import": "Import",
+            "history": "History",
+            "feeds": "Feeds",
+            "quality": "Quality",
+            "offences": "Offences",
+            "layers": "Layers",
+            "cases": "Cases",
+        },
+    ),
+    "admin": Section(
+        "Admin",
+        Permission.MANAGE_USERS,
+        {"users": "Users", "tokens": "API tokens", "audit": "Audit log"},
+    ),
+}
+
+
+def _page(
+    request: Request, gate: Gate, section: str, tab: str | None = None, **more: Any
+) -> Response:
+    if found := SECTIONS.get(section):
+        gate.open(found.permission)
+        if found.tabs and tab not in found.tabs:
+            raise NotFound("There is no such page.")
+    view = overview(gate)
+    context = {
+        "view": view,
+        "section": section,
+        "tab": tab,
+        "sections": {name: it for name, it in SECTIONS.items() if gate.may(it.permission)},
+        "csrf_token": csrf_token(request),
+    }
+    headers = {"Content-Security-Policy": content_policy(view.tiles_url)}
+    return templates.TemplateResponse(
+        request, more.pop("template", "page.html"), context | more, headers=headers
+    )
+
+
+@router.get("/healthz")
+async def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/login")
+@router.get("/welcome")
+def doorstep(request: Request) -> Response:
+    context = {"section": request.url.path[1:], "simulated": is_demo(installation_of(request))}
+    return templates.TemplateResponse(request, "doorstep.html", context)
+
+
+@router.get("/")
+def home(gate: SignedIn) -> Response:
+    needs_data = overview(gate).last_day is None and gate.may(Permission.MANAGE_DATA)
+    return RedirectResponse("/data" if needs_data else "/map", 303)
+
+
+@router.get("/map")
+def map_page(request: Request, gate: SignedIn) -> Response:
+    return _page(request, gate, "map")
+
+
+@router.get("/data")
+@router.get("/data/{tab}")
+def data_page(request: Request, gate: SignedIn, tab: str = "import") -> Response:
+    return _page(request, gate, "data", tab)
+
+
+@router.get("/admin")
+@router.get("/admin/{tab}")
+def admin_page(request: Request, gate: SignedIn, tab: str = "users") -> Response:
+    return _page(request, gate, "admin", tab)
+
+
+@router.get("/account")
+def account_page(request: Request, gate: Enrolling) -> Response:
+    return _page(request, gate, "account")
+
+
+@router.get("/api/openapi.json")
+def api_description(request: Request, gate: SignedIn) -> dict[str, Any]:
+    description: dict[str, Any] = request.app.openapi()
+    return description
+
+
+@router.get("/api/docs")
+def api_page(request: Request, gate: SignedIn) -> Response:
+    return _page(request, gate, "api", template="api.html", api=request.app.openapi())

@@ -1,0 +1,56 @@
+"""Uploads and imports."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+
+from beatcast.disclosure import imports
+from beatcast.disclosure.jobs import JobStatus
+from beatcast.domain import Id, ImportOptions, Text
+from beatcast.web.downloads import download
+from beatcast.web.identity import SignedIn
+
+router = APIRouter()
+
+
+class Uploaded(BaseModel):
+    id: int
+
+
+@router.post("/uploads", status_code=201)
+async def upload_file(gate: SignedIn, request: Request, name: Text) -> Uploaded:
+    """The body is the file itself. A form would be spooled to disk in clear."""
+    writer = await run_in_threadpool(imports.begin_upload, gate, name)
+    async for chunk in request.stream():
+        await run_in_threadpool(writer.write, chunk)
+    return Uploaded(id=(await run_in_threadpool(writer.finish)).id)
+
+
+@router.delete("/uploads/{upload_id}", status_code=204)
+def discard_upload(gate: SignedIn, upload_id: Id) -> None:
+    imports.discard_upload(gate, upload_id)
+
+
+@router.post("/uploads/{upload_id}/preview")
+def preview_upload(gate: SignedIn, upload_id: Id, body: ImportOptions) -> imports.Preview:
+    return imports.preview(gate, upload_id, body)
+
+
+@router.post("/uploads/{upload_id}/import", status_code=202)
+def import_upload(gate: SignedIn, upload_id: Id, body: ImportOptions) -> JobStatus:
+    return imports.start_import(gate, upload_id, body)
+
+
+@router.get("/imports")
+def list_imports(gate: SignedIn) -> list[imports.ImportEntry]:
+    return imports.history(gate)
+
+
+@router.get("/imports/{import_id}/rejected.csv")
+def export_rejected_rows(gate: SignedIn, import_id: Id) -> Response:
+    return download(imports.export_rejected(gate, import_id), f"rejected-{import_id}.csv")
+
+
+@router.post("/imports/{import_id}/undo", status_code=204)
+def undo_import(gate: SignedIn, import_id: Id) -> None:
+    imports.undo(gate, import_id)

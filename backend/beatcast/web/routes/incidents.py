@@ -1,0 +1,53 @@
+"""Incident records."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+
+from beatcast.disclosure import exports, imports, incidents
+from beatcast.domain import Strict, Text
+from beatcast.web.downloads import download
+from beatcast.web.identity import SignedIn
+
+router = APIRouter()
+
+
+class WhichCase(Strict):
+    """In the body, so that no case number reaches a proxy's log."""
+
+    id: Text | None = None
+    key: UUID | None = None
+
+
+class Sealed(BaseModel):
+    erased: int
+
+
+@router.get("/incidents")
+def list_incidents(
+    gate: SignedIn, page: Annotated[incidents.IncidentPage, Query()]
+) -> incidents.Listed:
+    """Newest first: exact for admins and analysts, masked for supervisors."""
+    return incidents.list_incidents(gate, page)
+
+
+@router.get("/incidents/export")
+def export_incidents(
+    gate: SignedIn, request: Annotated[exports.ExportRequest, Query()]
+) -> Response:
+    """CSV. As a viewer, it holds counts by district and month."""
+    return download(exports.export_incidents(gate, request), "incidents.csv")
+
+
+@router.post("/cases/open")
+def open_case(gate: SignedIn, body: WhichCase) -> incidents.Case:
+    """With the narrative, the unmapped columns and earlier versions. Audited."""
+    return incidents.open_case(gate, body.key, body.id)
+
+
+@router.post("/cases/seal")
+def seal_case(gate: SignedIn, body: WhichCase) -> Sealed:
+    """Erases the case for good, and keeps later imports from bringing it back."""
+    return Sealed(erased=imports.seal_case(gate, body.key, body.id))

@@ -1,0 +1,31 @@
+"""The base map."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+
+from beatcast.disclosure import basemap
+from beatcast.domain import LayerKind
+from beatcast.web.identity import SignedIn
+from beatcast.web.layer_specs import Theme, map_spec
+
+router = APIRouter(prefix="/map")
+
+
+@router.get("/spec")
+def get_layer_specs(gate: SignedIn, theme: Theme = "light") -> dict[str, Any]:
+    """deck.gl JSON layers, colour scales, and the bounds of your area."""
+    extent = basemap.extent(gate)
+    return map_spec(theme, extent.kinds, over_tiles=extent.has_tiles) | extent.model_dump()
+
+
+@router.get("/layers/{kind}")
+def get_layer(gate: SignedIn, kind: LayerKind) -> Response:
+    """GeoJSON."""
+    return JSONResponse(basemap.features(gate, kind))
+
+
+@router.get("/labels")
+def get_labels(gate: SignedIn) -> list[basemap.Label]:
+    return basemap.labels(gate)

@@ -1,0 +1,102 @@
+"""The agency's settings, context, offence groups and data quality."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from beatcast.disclosure import quality, setup
+from beatcast.domain import DateOrder, Id, LayerOptions, Strict, Text
+from beatcast.web.identity import SignedIn
+
+router = APIRouter()
+
+
+class Zone(Strict):
+    timezone: Text
+
+
+class Tiles(Strict):
+    url: Text | None
+    credit: Text | None = None
+
+
+class CalendarOptions(Strict):
+    date_order: DateOrder | None = None
+
+
+class Grouping(Strict):
+    group: Text
+
+
+class Marks(Strict):
+    sensitive: bool
+    police_initiated: bool
+
+
+class PointVerdict(Strict):
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+    is_default: bool
+
+
+@router.get("/timezones")
+def list_time_zones(gate: SignedIn) -> list[str]:
+    return setup.timezones(gate)
+
+
+@router.put("/agency/timezone", status_code=204)
+def set_time_zone(gate: SignedIn, body: Zone) -> None:
+    setup.set_timezone(gate, body.timezone)
+
+
+@router.put("/agency/tiles", status_code=204)
+def set_outside_tiles(gate: SignedIn, body: Tiles) -> None:
+    """The tile server learns which places your users look at."""
+    setup.set_tiles(gate, body.url, body.credit)
+
+
+@router.get("/context")
+def list_layers_and_calendars(gate: SignedIn) -> setup.Context:
+    return setup.context(gate)
+
+
+@router.post("/uploads/{upload_id}/layers")
+def load_layers(gate: SignedIn, upload_id: Id, body: LayerOptions) -> list[str]:
+    return setup.load_uploaded_layers(gate, upload_id, body)
+
+
+@router.delete("/layers", status_code=204)
+def remove_layer(gate: SignedIn, name: Text) -> None:
+    setup.remove_layer(gate, name)
+
+
+@router.post("/uploads/{upload_id}/calendars/{which}")
+def load_calendar(
+    gate: SignedIn, upload_id: Id, which: setup.Calendar, body: CalendarOptions
+) -> int:
+    """Returns the number of days loaded."""
+    return setup.load_calendar(gate, which, upload_id, body.date_order)
+
+
+@router.get("/offences")
+def list_offences(gate: SignedIn) -> list[setup.OffenceEntry]:
+    return setup.list_offences(gate)
+
+
+@router.put("/offences/{offence_id}/group", status_code=204)
+def move_offence(gate: SignedIn, offence_id: Id, body: Grouping) -> None:
+    setup.move_offence(gate, offence_id, body.group)
+
+
+@router.put("/offence-groups/{group_id}/marks", status_code=204)
+def mark_group(gate: SignedIn, group_id: Id, body: Marks) -> None:
+    setup.mark_group(gate, group_id, body.sensitive, body.police_initiated)
+
+
+@router.get("/quality")
+def get_quality_report(gate: SignedIn) -> quality.Quality:
+    return quality.quality_report(gate)
+
+
+@router.put("/quality/points", status_code=204)
+def mark_default_point(gate: SignedIn, body: PointVerdict) -> None:
+    quality.judge_point(gate, body.longitude, body.latitude, body.is_default)

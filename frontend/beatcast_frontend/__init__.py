@@ -1,0 +1,1 @@
+"""The page templates, and the browser code once it is built."""

@@ -1,0 +1,1 @@
+"""Background work: imports, feeds and forecasts."""

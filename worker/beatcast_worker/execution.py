@@ -1,0 +1,78 @@
+"""Runs one job: claims it, beats its heart, and records how it ended."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from beatcast.domain import JobState, Progress
+from beatcast.errors import Refusal
+from beatcast.jobs import send
+from beatcast.store import jobs
+from beatcast.store.installation import Installation
+from beatcast.store.jobs import Job
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 2
+
+Work = Callable[[Session, Job, Progress], dict[str, Any]]
+
+
+class _NoLongerOurs(Exception):
+    """The job was cancelled, or given to another worker."""
+
+
+def execute(installation: Installation, job_id: int, work: Work) -> None:
+    """The work and the job's end are one transaction, so neither is ever stored alone."""
+    with installation.session() as session, session.begin():
+        job = jobs.claim(session, job_id)
+    if job is None:
+        return
+
+    def report(**values: Any) -> bool:
+        with installation.session() as session, session.begin():
+            return jobs.report(session, job_id, job.attempts, **values)
+
+    def progress(share: float, step: str) -> None:
+        if not report(progress=share, step=step):
+            raise _NoLongerOurs
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT_SECONDS):
+            report()
+
+    finished = threading.Event()
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        with installation.session() as session:
+            result = work(session, job, progress)
+            if jobs.report(
+                session, job_id, job.attempts, state=JobState.DONE, progress=1, result=result
+            ):
+                session.commit()
+                send(
+                    installation.settings,
+                    jobs.active_jobs(session, state=JobState.QUEUED, made_by=job.made_by),
+                )
+    except _NoLongerOurs:
+        pass
+    except Refusal as refusal:
+        report(state=JobState.FAILED, error=str(refusal))
+    except Exception as error:
+        # The message is left out: it may quote a record.
+        log.error(
+            "Job %s: %r\n%s", job_id, type(error), "".join(traceback.format_tb(error.__traceback__))
+        )
+        # After a lost connection the job falls silent, and is tried again.
+        if not (isinstance(error, OperationalError) and error.connection_invalidated):
+            report(
+                state=JobState.FAILED,
+                error="The job hit an unexpected error. See the worker's log.",
+            )
+    finally:
+        finished.set()

@@ -1,0 +1,1 @@
+"""Forecasting on arrays. Nothing here knows the database or the queue."""

@@ -1,0 +1,1 @@
+"""Thin tasks: load, compute, save."""

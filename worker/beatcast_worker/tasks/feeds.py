@@ -1,0 +1,53 @@
+"""Fetches a feed and imports what is new, unless it looks wrong."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy.orm import Session
+
+from beatcast.domain import Caller, ImportOptions, Progress, Role
+from beatcast.errors import Refusal
+from beatcast.ingest.feeds.sources import batches_of
+from beatcast.ingest.feeds.suspicion import Baseline
+from beatcast.store.feeds import Feed, get_feed
+from beatcast.store.uploads import Upload, held_uploads
+from beatcast.store.vault import Vault
+from beatcast_worker.tasks.imports import import_upload
+
+
+def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -> int:
+    """Commits each batch together with the feed's cursor. Returns how many were imported."""
+    feed = get_feed(session, feed_id)
+    if any(upload.feed_id == feed.id for upload in held_uploads(session)):
+        raise Refusal("A batch of this feed is held for review. Import or discard it first.")
+    feed.tried_at, feed.error = datetime.now(UTC), None
+    session.commit()
+    imported = 0
+    try:
+        for upload, cursor in batches_of(session, vault, feed, progress):
+            upload.feed_id, feed.cursor = feed.id, cursor
+            if reason := _import_unless_suspicious(session, vault, feed, upload, progress):
+                upload.held_because = reason
+                break
+            feed.delivered_at = datetime.now(UTC)
+            imported += 1
+            session.commit()
+    except Refusal as refusal:
+        session.rollback()
+        feed.error = str(refusal)
+        session.commit()
+        raise
+    return imported
+
+
+def _import_unless_suspicious(
+    session: Session, vault: Vault, feed: Feed, upload: Upload, progress: Progress
+) -> str | None:
+    by = Caller(f"(feed {feed.name})", Role.ADMIN, Role.ADMIN)
+    options = ImportOptions.model_validate(feed.options)
+    try:
+        with session.begin_nested():
+            baseline = Baseline(session, by.name)
+            baseline.refuse_suspicious(import_upload(session, vault, by, upload, options, progress))
+    except Refusal as refusal:
+        return str(refusal)
+    return None
