@@ -32,7 +32,8 @@ def area_around(x: Floats, y: Floats) -> BaseGeometry | None:
     if not len(near):
         return None
     reach = min(3 * np.quantile(near, 0.9, method="lower") + 10_000, FARTHEST_METRES)
-    corners = np.unique(points[distance <= reach] // LATTICE_METRES, axis=0) * LATTICE_METRES
+    taken = np.unique(points[distance <= reach] // LATTICE_METRES @ (1, 1j)) * LATTICE_METRES
+    corners = np.column_stack([taken.real, taken.imag])
     squares = shapely.box(*corners.T, *(corners + LATTICE_METRES).T)
     return shapely.MultiPolygon(list(squares)).convex_hull
 

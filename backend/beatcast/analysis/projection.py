@@ -45,8 +45,8 @@ class Projection:
 
     def rings(self, west: ArrayLike, south: ArrayLike, side: int) -> Floats:
         """Each square as a closed, anticlockwise ring of longitudes and latitudes."""
-        x = np.add.outer(west, np.array([0, side, side, 0, 0]))
-        y = np.add.outer(south, np.array([0, 0, side, side, 0]))
+        x = np.add.outer(np.asarray(west), np.array([0, side, side, 0, 0]))
+        y = np.add.outer(np.asarray(south), np.array([0, 0, side, side, 0]))
         return np.stack(self.to_degrees(x, y), axis=-1).round(6)
 
 

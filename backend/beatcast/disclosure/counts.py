@@ -13,6 +13,9 @@ from beatcast.domain import CELL_METRES
 from beatcast.store.agency import Agency, get_agency
 from beatcast.store.counts import count_by, count_by_cell
 from beatcast.store.incidents import Incident
+from beatcast.store.layers import place_names
+
+BUSIEST = 20
 
 Ring = list[list[float]]
 Unit = Literal["day", "week", "month"]
@@ -23,11 +26,18 @@ class Cell(BaseModel):
     value: float
 
 
+class BusyCell(BaseModel):
+    name: str | None
+    centre: list[float]
+    count: int
+
+
 class CellCounts(BaseModel):
     side: int = CELL_METRES
     total: int
     unlocated: int
     cells: list[Cell]
+    busiest: list[BusyCell]
 
 
 class Bucket(BaseModel):
@@ -57,10 +67,16 @@ def cell_counts(gate: Gate, wanted: IncidentFilter) -> CellCounts:
     session = gate.open(Permission.MASKED_RECORDS)
     counts = count_by_cell(session, gate.select(wanted), CELL_METRES)
     located = counts.drop_nulls().sort("count", "west", "south", descending=True)
+    srid, top = get_agency(session).srid or 3857, located.head(BUSIEST)
+    centres = Projection(srid).centres(top["west"], top["south"], CELL_METRES).tolist()
+    busiest = zip(place_names(session, centres), centres, top["count"], strict=True)
     return CellCounts(
+        busiest=[
+            BusyCell(name=name, centre=centre, count=count) for name, centre, count in busiest
+        ],
         total=int(counts["count"].sum()),
         unlocated=int(counts["count"].sum()) - int(located["count"].sum()),
-        cells=as_cells(located, "count", get_agency(session).srid or 3857, CELL_METRES),
+        cells=as_cells(located, "count", srid, CELL_METRES),
     )
 
 

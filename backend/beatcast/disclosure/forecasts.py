@@ -26,7 +26,7 @@ from beatcast.store.forecasts import (
     find_current,
     squares_of,
 )
-from beatcast.store.layers import nearest_streets, shapes_of
+from beatcast.store.layers import place_names, shapes_of
 from beatcast.targets import ForecastOrder, order_forecast
 
 
@@ -70,10 +70,6 @@ class Requested(BaseModel):
 
     forecast: int | None = None
     job: JobStatus | None = None
-
-
-def place_name(streets: list[str]) -> str | None:
-    return " & ".join(streets[:2]) or None
 
 
 def order(gate: Gate, request: ForecastRequest) -> ForecastOrder:
@@ -127,7 +123,7 @@ def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
     cells, boxes = squares(gate, forecast, ForecastCell), squares(gate, forecast, Hotspot)
     rings = Projection(forecast.srid).rings(boxes["west"], boxes["south"], forecast.cell).tolist()
     centres = boxes.select("longitude", "latitude").rows()
-    streets = nearest_streets(gate.open(Permission.BASE_MAP), centres)
+    names = place_names(gate.open(Permission.BASE_MAP), centres)
     total = cells["expected"].sum()
     return ForecastDetail(
         **dict(ForecastEntry.model_validate(forecast)),
@@ -136,9 +132,7 @@ def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
         cell_count=cells.height,
         notes=forecast.notes,
         boxes=[
-            Box(
-                rank=at + 1, name=place_name(streets[at]), centre=centres[at], ring=rings[at], **row
-            )
+            Box(rank=at + 1, name=names[at], centre=centres[at], ring=rings[at], **row)
             for at, row in enumerate(boxes.select("expected", "probability").to_dicts())
         ],
     )

@@ -18,7 +18,7 @@ from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by
 from beatcast.store.forecasts import Forecast, ForecastCell, Hotspot
 from beatcast.store.incidents import Incident
-from beatcast.store.layers import nearest_streets
+from beatcast.store.layers import place_names
 
 LISTED = 8
 
@@ -77,9 +77,7 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     first = max((last - timedelta(days=700)).replace(day=1), agency.first_day)
     daily = count_by(session, replace(selection, first_day=first, last_day=last), Incident.day)
     return Place(
-        name=forecasts.place_name(
-            nearest_streets(session, [projection.centres(*shown).tolist()])[0]
-        ),
+        name=place_names(session, [projection.centres(*shown).tolist()])[0],
         ring=projection.rings(*shown).tolist(),
         outlook=outlook,
         counted_ring=projection.rings(*counted).tolist(),

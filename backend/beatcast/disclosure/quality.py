@@ -4,7 +4,6 @@ from datetime import date, timedelta
 
 from pydantic import BaseModel
 
-from beatcast.disclosure.forecasts import place_name
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import Precision, Unlocated
@@ -13,7 +12,7 @@ from beatcast.store import quality
 from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by
 from beatcast.store.incidents import Incident
-from beatcast.store.layers import nearest_streets
+from beatcast.store.layers import place_names
 
 
 class Pile(BaseModel):
@@ -52,7 +51,7 @@ def quality_report(gate: Gate) -> Quality:
     agency, everything = get_agency(session), gate.select(IncidentFilter())
     reasons = count_by(session, everything, Incident.unlocated)
     piles = quality.biggest_piles(session, limit=10)
-    streets = nearest_streets(session, [(pile["longitude"], pile["latitude"]) for pile in piles])
+    names = place_names(session, [(pile["longitude"], pile["latitude"]) for pile in piles])
     missing, day = set(agency.missing_days), timedelta(days=1)
     starts = [at for at in agency.missing_days if at - day not in missing]
     ends = [at for at in agency.missing_days if at + day not in missing]
@@ -61,10 +60,7 @@ def quality_report(gate: Gate) -> Quality:
         records=sum(reasons.values()),
         unlocated={reason: count for reason, count in reasons.items() if reason},
         precision=count_by(session, everything, Incident.occurred_precision),
-        piles=[
-            Pile(name=place_name(near), **dict(pile))
-            for pile, near in zip(piles, streets, strict=True)
-        ],
+        piles=[Pile(name=name, **dict(pile)) for pile, name in zip(piles, names, strict=True)],
         common_times=[
             CommonTime(**dict(row)) for row in quality.commonest_times(session, agency.timezone)
         ],

@@ -1,5 +1,8 @@
 """Imports a file in the caller's transaction: all of it or nothing."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from typing import IO
 
 import polars as pl
@@ -12,9 +15,15 @@ from beatcast.ingest.files.container import damage_explained, size_of
 from beatcast.ingest.locating import POINT, grow_area, locate, relocate
 from beatcast.ingest.offences import Labels
 from beatcast.ingest.opening import OpenFile
-from beatcast.ingest.protecting import case_keys, encrypted, protect
+from beatcast.ingest.protecting import case_keys, content_digests, encrypted, protect
 from beatcast.ingest.reading.layout import Layout
-from beatcast.ingest.reading.records import identity_of, merged, with_days, with_identities
+from beatcast.ingest.reading.records import (
+    identities,
+    identity_of,
+    merged,
+    with_checked_ids,
+    with_days,
+)
 from beatcast.ingest.reading.rows import read_rows
 from beatcast.ingest.summary import incidents_changed
 from beatcast.store import audit, places, staging
@@ -50,8 +59,8 @@ def import_file(
         session.add(entry)
         session.flush()
         run = _Run(session, vault, entry, layout)
-        for batch in file.batches:
-            run.take(batch)
+        for batch, rows in _read_ahead(file.batches, layout):
+            run.take(batch, rows)
             progress(0.6 * stream.tell() / size, f"Reading the file: {run.row_count:,} rows")
     progress(0.6, "Comparing with the stored records")
     records = run.records()
@@ -98,6 +107,17 @@ def import_file(
     return entry
 
 
+def _read_ahead(
+    batches: Iterator[pl.DataFrame], layout: Layout
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Parses the next batch on the other core while the caller encrypts this one."""
+    with ThreadPoolExecutor(1) as pool:
+        started = ((batch, pool.submit(read_rows, batch, layout)) for batch in batches)
+        for this, _ in pairwise(chain(started, [None])):
+            if this:
+                yield this[0], this[1].result()
+
+
 class _Run:
     """Sends each batch's bulky part to the database, and keeps the rest for `records`."""
 
@@ -110,8 +130,7 @@ class _Run:
         self.row_count = self.rejected_count = 0
         staging.begin(session)
 
-    def take(self, batch: pl.DataFrame) -> None:
-        rows = read_rows(batch, self._layout)
+    def take(self, batch: pl.DataFrame, rows: pl.DataFrame) -> None:
         self.row_count += rows.height
         sound = rows["problem"].is_null()
         if not sound.all():
@@ -127,7 +146,11 @@ class _Run:
         )
         rows = protect(self._vault, batch, rows, self._layout)
         staging.add_payload(self._session, rows)
-        self._kept.append(rows.drop(*staging.PAYLOAD, "offence", pl.selectors.ends_with("problem")))
+        slim = rows.drop(*staging.PAYLOAD, "offence", pl.selectors.ends_with("problem"))
+        # As plain text, these would keep the whole batch's buffers alive.
+        self._kept.append(
+            slim.with_columns(pl.col("case_id") + "", pl.col("place_text").cast(pl.Categorical))
+        )
 
     def records(self) -> pl.DataFrame:
         if self.rejected_count > self.row_count / 2:
@@ -141,9 +164,10 @@ class _Run:
             self._layout.notes.append(
                 f"{swapped:,} rows had longitude and latitude the other way round, and were turned."
             )
-        rows = with_days(with_identities(rows, self._layout), self._layout)
-        keys = [case_keys(self._vault, part["identity"]) for part in rows.iter_slices(50_000)]
-        rows = rows.with_columns(case_key=pl.concat(keys))
+        rows = with_checked_ids(rows, self._layout)
+        contents = content_digests(self._vault, rows.filter(pl.col("case_id").is_null()))
+        keys = case_keys(self._vault, identities(rows["case_id"], contents))
+        rows = with_days(rows.drop("place_text").with_columns(case_key=keys), self._layout)
         is_sealed = pl.col("case_key").is_in(self._sealed)
         self._store_rejected(rows.filter(is_sealed).select("line", reason=pl.lit(SEALED)))
         records, groups = merged(rows.filter(~is_sealed))

@@ -12,7 +12,7 @@ from beatcast.ingest.files.container import damage_explained
 from beatcast.ingest.opening import OpenFile
 from beatcast.ingest.protecting import case_keys
 from beatcast.ingest.reading.layout import guess_columns
-from beatcast.ingest.reading.records import identity_of, with_days, with_identities
+from beatcast.ingest.reading.records import identity_of, with_checked_ids, with_days
 from beatcast.ingest.reading.rows import read_rows
 from beatcast.ingest.reading.times import as_text
 from beatcast.store.incidents import sealed_keys
@@ -80,7 +80,7 @@ def _fill(
     if sealed := [key.hex for key in sealed_keys(session)]:
         keys = case_keys(vault, identity_of(rows["case_id"]))
         rows = rows.filter(~keys.is_in(sealed).fill_null(False))
-    rows = with_days(with_identities(rows.with_columns(content=0), layout), layout)
+    rows = with_days(with_checked_ids(rows, layout), layout)
     occurred = as_text(pl.col("occurred"), pl.col("occurred_precision"), layout.setting.timezone)
     shown = rows.head(SHOWN_ROWS).with_columns(occurred=occurred)
     points = rows.select("longitude", "latitude").drop_nulls().unique(maintain_order=True)

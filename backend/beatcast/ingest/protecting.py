@@ -1,7 +1,9 @@
 """Encrypts and digests rows, so that nothing protected reaches the database in clear."""
 
 import re
+from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from beatcast.domain import ColumnRole as Role
@@ -14,21 +16,29 @@ from beatcast.store.vault import Vault
 
 # Portals renumber these at each export, which changes no case.
 ROW_NUMBERS = re.compile(r"(esri|ogc)?(objectid|oid|fid)\d?|row(id|number|no)?|cartodbid|globalid")
+IDENTIFYING = ("offence_id", "occurred", "longitude", "latitude", "place_text")
 
 
 def encrypted(vault: Vault, text: pl.Series) -> pl.Series:
-    values = text.cast(pl.Binary).to_list()
-    return pl.Series([value and vault.encrypt(value) for value in values], dtype=pl.Binary)
+    return pl.Series(vault.encrypt_all(text.cast(pl.Binary).to_list()), dtype=pl.Binary)
 
 
 def case_keys(vault: Vault, identity: pl.Series) -> pl.Series:
-    keys = [value and vault.digest(value).hex() for value in identity.to_list()]
-    return pl.Series(keys, dtype=pl.String)
+    keys = [
+        pl.Series(vault.digest_all(part.to_list()), dtype=pl.Binary)
+        for part in _in_parts(identity.fill_null("").cast(pl.Binary))
+    ]
+    return pl.concat(keys).bin.encode("hex").set(identity.is_null(), None)
 
 
 def digests(vault: Vault, text: pl.Series) -> pl.Series:
-    values = [int.from_bytes(vault.digest(value)[:8]) >> 1 for value in text.to_list()]
-    return pl.Series(values, dtype=pl.Int64)
+    parts = [b"".join(vault.digest_all(part.to_list())) for part in _in_parts(text.cast(pl.Binary))]
+    return pl.Series(np.frombuffer(b"".join(parts), "<i8")[::2].copy())
+
+
+def content_digests(vault: Vault, rows: pl.DataFrame) -> pl.Series:
+    """What identifies a row that has no id."""
+    return digests(vault, rows.select(_joined(IDENTIFYING)).to_series())
 
 
 def protect(vault: Vault, batch: pl.DataFrame, rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -41,38 +51,27 @@ def protect(vault: Vault, batch: pl.DataFrame, rows: pl.DataFrame, layout: Layou
         for name in sorted(kept, key=squash)
         if not ROW_NUMBERS.fullmatch(squash(name)) and name != layout.columns.get(Role.ID)
     ]
-    facts: list[str | pl.Expr] = [
-        "offence_id",
-        pl.col("occurred").dt.epoch(),
-        "longitude",
-        "latitude",
-        "address",
-    ]
-    rest: list[str | pl.Expr] = [
-        *(pl.col(role).dt.epoch() for role in TIMES),
-        "premises",
-        "mo",
-        "narrative",
-        "unfounded",
-    ]
-    texts = rows.select(
+    facts = _joined([*IDENTIFYING, *TIMES[1:], "premises", "mo", "narrative", "unfounded"])
+    texts = rows.with_columns(
         details=pl.concat_str(narrative, *fields, separator=FIELD_SEPARATOR, ignore_nulls=True),
-        content=_joined(facts),
-        whole=pl.concat_str(_joined(facts + rest), *telling, separator="|", ignore_nulls=True),
+        whole=pl.concat_str(facts, *telling, separator="|", ignore_nulls=True),
     )
     streets = rows["street"].drop_nulls().unique()
     street_keys = (digests(vault, streets) % 2**15).cast(pl.Int16)
     return rows.with_columns(
         address=encrypted(vault, rows["address"]),
         details=encrypted(vault, texts["details"].replace("", None)),
-        content=digests(vault, texts["content"]),
         digest=digests(vault, texts["whole"]),
         street_key=pl.col("street").replace_strict(streets, street_keys, return_dtype=pl.Int16),
     ).drop("street", "narrative")
 
 
-def _joined(columns: list[str | pl.Expr]) -> pl.Expr:
-    values = [pl.col(column) if isinstance(column, str) else column for column in columns]
+def _in_parts(values: pl.Series) -> list[pl.Series]:
+    return [values.slice(start, 50_000) for start in range(0, len(values) or 1, 50_000)]
+
+
+def _joined(columns: Sequence[str]) -> pl.Expr:
+    values = [pl.col(name).to_physical() if name in TIMES else pl.col(name) for name in columns]
     return pl.concat_str([value.cast(pl.String).fill_null("") for value in values], separator="|")
 
 

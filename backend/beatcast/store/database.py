@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import polars as pl
 import psycopg
+from psycopg.copy import QueuedLibpqWriter
 from sqlalchemy import ARRAY, DateTime, Engine, Enum, Select, Text, create_engine, make_url
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Session
 
-COPY_ROWS = 50_000
+COPY_ROWS = 20_000
 
 
 class Base(DeclarativeBase):
@@ -52,17 +53,21 @@ def _driver(session: Session) -> psycopg.Connection[Any]:
 
 def copy_in(session: Session, table: str, frame: pl.DataFrame) -> None:
     """Append the frame's rows to the columns of the same names."""
-    frame = frame.with_columns(
-        ("\\x" + pl.col(name).bin.encode("hex")).alias(name)
+    as_text = (
+        pl.concat_str(pl.lit("\\x"), pl.col(name).bin.encode("hex")).alias(name)
         for name, dtype in frame.schema.items()
         if dtype == pl.Binary
     )
+    # The session's zone is UTC, and times without a zone are written much faster.
+    frame = frame.with_columns(*as_text, pl.selectors.datetime().dt.replace_time_zone(None))
     statement = f"COPY {table} ({', '.join(frame.columns)}) FROM STDIN (FORMAT csv)"
-    with _driver(session).cursor().copy(statement.encode()) as copy:
+    cursor = _driver(session).cursor()
+    # The queue lets the server parse one part while the next is being written.
+    with cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy:
         for part in frame.iter_slices(COPY_ROWS):
             text = io.BytesIO()
             part.write_csv(text, include_header=False)
-            copy.write(text.getbuffer())
+            copy.write(text.getvalue())
 
 
 def read_frame(session: Session, query: Select[*tuple[Any, ...]], **schema: Any) -> pl.DataFrame:

@@ -65,8 +65,8 @@ class Record:
 class Incident(Record, Base):
     __tablename__ = "incidents"
     __table_args__ = (
-        Index("incidents_by_day", "day", postgresql_include=["offence_id", "x", "y", "unfounded"]),
-        Index("incidents_by_place", "x", "y"),
+        # It serves queries by place too, day by day. Each further index slows imports by a tenth.
+        Index("incidents_by_day", "day", "x", "y", postgresql_include=["offence_id", "unfounded"]),
     )
 
 

@@ -102,3 +102,7 @@ def nearest_streets(session: Session, points: Sequence[Sequence[float]]) -> list
         ) p ORDER BY position""")
     values = {"xs": [point[0] for point in points], "ys": [point[1] for point in points]}
     return list(session.scalars(query, values))
+
+
+def place_names(session: Session, points: Sequence[Sequence[float]]) -> list[str | None]:
+    return [" & ".join(streets[:2]) or None for streets in nearest_streets(session, points)]

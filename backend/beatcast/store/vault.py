@@ -4,8 +4,10 @@ import base64
 import binascii
 import hashlib
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from sqlalchemy import func, select
@@ -36,6 +38,14 @@ class Cipher:
         nonce = os.urandom(NONCE_BYTES)
         return nonce + self._aes.encrypt(nonce, clear, None)
 
+    def encrypt_all(self, values: Sequence[bytes | None]) -> list[bytes | None]:
+        nonces, encrypt = (
+            np.frombuffer(os.urandom(NONCE_BYTES * len(values)), f"V{NONCE_BYTES}"),
+            self._aes.encrypt,
+        )
+        pairs = zip(nonces.tolist(), values, strict=True)
+        return [clear and nonce + encrypt(nonce, clear, None) for nonce, clear in pairs]
+
     def decrypt(self, encrypted: bytes) -> bytes:
         return self._aes.decrypt(encrypted[:NONCE_BYTES], encrypted[NONCE_BYTES:], None)
 
@@ -47,9 +57,15 @@ class Vault(Cipher):
 
     def digest(self, text: str) -> bytes:
         """Keyed, so that a guessed address or case id cannot be checked against the database."""
-        hashed = self._hash.copy()
-        hashed.update(text.encode())
-        return hashed.digest()
+        return self.digest_all([text.encode()])[0]
+
+    def digest_all(self, values: Iterable[bytes]) -> list[bytes]:
+        digests, fresh = [], self._hash.copy
+        for value in values:
+            hashed = fresh()
+            hashed.update(value)
+            digests.append(hashed.digest())
+        return digests
 
 
 def key_file(settings: Settings) -> Path:

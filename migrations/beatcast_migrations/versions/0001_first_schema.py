@@ -166,8 +166,7 @@ CREATE TABLE incidents (
     import_id INTEGER NOT NULL,
     PRIMARY KEY (case_key, offence_id)
 );
-CREATE INDEX incidents_by_day ON incidents (day) INCLUDE (offence_id, x, y, unfounded);
-CREATE INDEX incidents_by_place ON incidents (x, y);
+CREATE INDEX incidents_by_day ON incidents (day, x, y) INCLUDE (offence_id, unfounded);
 
 CREATE TABLE jobs (
     id SERIAL NOT NULL,

@@ -17,7 +17,7 @@ def fading_weights(history: History, events: Events, half_life: int) -> Floats:
     # Incidents from before the covered time get the zero at the end.
     age = np.clip(last - events.day, 0, len(fading))
     by_age: Floats = np.append(fading * history.days / exposure, 0)
-    return by_age[age]
+    return by_age.take(age)
 
 
 def fading_rates(history: History, events: Events) -> list[Floats]:

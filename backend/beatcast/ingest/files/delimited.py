@@ -2,13 +2,18 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
+import polars as pl
+
 from beatcast.errors import Refusal, TooLarge
 from beatcast.ingest.files.table import (
+    BATCH_CHARACTERS,
     HEADER_SEARCH_ROWS,
+    SAMPLE_ROWS,
     HeaderScore,
     Row,
     Table,
@@ -30,7 +35,10 @@ def read_delimited(stream: IO[bytes], score: HeaderScore) -> Table:
         rows = [(0, next(csv.reader([line], delimiter=separator), [])) for line in top]
         return header_position(rows, score)[0], sum(len(cells) for _, cells in rows)
 
-    return below_header(_rows(chain(top, lines), max(SEPARATORS, key=fitness)), score)
+    reader = _Reader(chain(top, lines), max(SEPARATORS, key=fitness))
+    table = below_header(reader.rows([], SAMPLE_ROWS), score)
+    table.later_parts = reader.parts(table)
+    return table
 
 
 def _lines(stream: IO[bytes]) -> Iterator[str]:
@@ -48,15 +56,57 @@ def _lines(stream: IO[bytes]) -> Iterator[str]:
             text.detach()
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    # Read leniently, one stray quotation mark would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise Refusal(
-            f"A quotation mark in the row at line {line:,} is not closed, or is followed by text."
-        ) from None
+class _Reader:
+    def __init__(self, lines: Iterator[str], separator: str) -> None:
+        self._lines, self._separator = lines, separator
+        self._next_line = 1
+
+    def rows(self, taken: list[str], line_count: int) -> Iterator[Row]:
+        """Row by row for that many lines, and on to the end of a row that runs over."""
+        # Read leniently, one stray quotation mark would swallow the rows after it.
+        reader = csv.reader(
+            chain(taken, self._lines), delimiter=self._separator, skipinitialspace=True, strict=True
+        )
+        start = self._next_line
+        try:
+            for cells in reader:
+                line, self._next_line = self._next_line, start + reader.line_num
+                yield line, cells
+                if reader.line_num >= line_count:
+                    return
+        except csv.Error:
+            raise Refusal(
+                f"A quotation mark in the row at line {self._next_line:,} is not closed, "
+                "or is followed by text."
+            ) from None
+
+    def parts(self, table: Table) -> Iterator[pl.DataFrame]:
+        """Polars is five times faster, but cannot name a broken row. It gets the flawless runs."""
+        mark = re.escape(self._separator)
+        field = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
+        flawless = f"^{field}(?:{mark}{field}){{{len(table.header) - 1}}}\n$"
+        while lines := self._take(table.batch_rows):
+            if (
+                pl.Series(lines)
+                .str.replace("\r\n", "\n", literal=True)
+                .str.contains(flawless)
+                .all()
+            ):
+                cells = pl.read_csv(
+                    "".join(lines).encode(),
+                    has_header=False,
+                    separator=self._separator,
+                    schema=dict.fromkeys(table.header, pl.String),
+                )
+                yield table.finished(cells, range(self._next_line, self._next_line + len(lines)))
+                self._next_line += len(lines)
+            else:
+                yield from table.gathered(self.rows(lines, len(lines)))
+
+    def _take(self, most: int) -> list[str]:
+        lines, characters = [], 0
+        for line in islice(self._lines, most):
+            lines.append(line)
+            if (characters := characters + len(line)) > BATCH_CHARACTERS:
+                break
+        return lines

@@ -14,7 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from beatcast.errors import Refusal
 from beatcast.ingest.files.container import choose, read_whole
-from beatcast.ingest.files.table import BATCH_ROWS, GEOMETRY, Table
+from beatcast.ingest.files.table import GEOMETRY, SAMPLE_ROWS, Table
 
 # GDAL remarks on the made-up name of the in-memory file.
 warnings.filterwarnings("ignore", category=RuntimeWarning, module="pyogrio")
@@ -37,7 +37,7 @@ def layer_names(content: bytes) -> list[str]:
 
 def read_features(content: bytes, layer: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
     """Batches of text fields with the WKB under GEOMETRY, each with the coordinate system."""
-    options = {"layer": layer, "batch_size": BATCH_ROWS, "datetime_as_string": True}
+    options = {"layer": layer, "batch_size": SAMPLE_ROWS, "datetime_as_string": True}
     with _damage_explained(), pyogrio.open_arrow(content, use_pyarrow=True, **options) as opened:
         about, batches = opened
         geometry = about["geometry_name"] or "wkb_geometry"

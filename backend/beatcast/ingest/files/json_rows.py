@@ -13,7 +13,7 @@ from shapely.errors import ShapelyError
 from shapely.geometry.base import BaseGeometry
 
 from beatcast.errors import Refusal, TooLarge
-from beatcast.ingest.files.table import BATCH_ROWS, GEOMETRY, MAX_COLUMNS, Table
+from beatcast.ingest.files.table import GEOMETRY, MAX_COLUMNS, SAMPLE_ROWS, Table
 from beatcast.ingest.reading.crs import named_crs
 
 MAX_DEPTH = 30
@@ -26,7 +26,7 @@ RECORD_LIST = re.compile(
 def read_json(stream: IO[bytes]) -> Table:
     crs, items = json_items(stream)
     records = map(_flat_record, items)
-    top = list(islice(records, BATCH_ROWS))
+    top = list(islice(records, SAMPLE_ROWS))
     if not top:
         raise Refusal("The file holds no records.")
     # Feeds leave out empty fields, so no single record has every name.

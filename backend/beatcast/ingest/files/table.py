@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 
 import polars as pl
 
 from beatcast.errors import Refusal, TooLarge
 
-BATCH_ROWS = 20_000
-BATCH_CELLS = 1_000_000
-BATCH_CHARACTERS = 30_000_000
+SAMPLE_ROWS = 20_000
+BATCH_ROWS = 50_000
+BATCH_CELLS = 1_200_000
+BATCH_CHARACTERS = 15_000_000
 HEADER_SEARCH_ROWS = 50
 MAX_COLUMNS = 1000
 
@@ -24,38 +24,23 @@ Row = tuple[int, list[str]]
 HeaderScore = Callable[[Sequence[str]], int]
 
 
-@dataclass
 class Table:
-    header: list[str]
-    rows: Iterator[Row]
-    geometry_crs: str | None = None
+    """A reader gives `rows`. It may end them early, and give the rest as `later_parts`."""
 
-    def __post_init__(self) -> None:
-        if len(self.header) > MAX_COLUMNS:
+    def __init__(
+        self, header: list[str], rows: Iterator[Row], geometry_crs: str | None = None
+    ) -> None:
+        if len(header) > MAX_COLUMNS:
             raise TooLarge(f"The file has more than {MAX_COLUMNS:,} columns.")
-        self._written_header = self.header
-        self.header = _distinct_names(self.header)
+        self.header, self.rows, self.geometry_crs = _distinct_names(header), rows, geometry_crs
+        self.later_parts: Iterator[pl.DataFrame] = iter(())
+        self.batch_rows = min(BATCH_ROWS, BATCH_CELLS // len(header))
+        self._written_header = [name.strip() for name in header]
         self._keeps_empty_ends = False
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        """Text columns, with null for blank, and the LINE and PROBLEM of each row."""
-        size = min(BATCH_ROWS, BATCH_CELLS // len(self.header))
-        rows: list[Row] = []
-        characters = 0
-        for line, cells in self.rows:
-            text = "".join(cells)
-            if text.strip() and cells != self._written_header:
-                rows.append((line, cells))
-                characters += len(text)
-            if len(rows) == size or characters > BATCH_CHARACTERS:
-                yield self._frame(rows)
-                rows, characters = [], 0
-        if rows:
-            yield self._frame(rows)
 
     def sample_and_batches(self) -> tuple[pl.DataFrame, Iterator[pl.DataFrame]]:
         """The sound rows of the first batch, and all batches."""
-        batches = self.batches()
+        batches = filter(len, chain(self.gathered(self.rows), self.later_parts))
         first = next(batches, None)
         if first is None:
             raise Refusal("The file has a header but no rows.")
@@ -64,7 +49,37 @@ class Table:
             raise Refusal(f"The rows do not match the header: {first[PROBLEM].drop_nulls()[0]}.")
         return sample, chain([first], batches)
 
-    def _frame(self, rows: list[Row]) -> pl.DataFrame:
+    def gathered(self, rows: Iterator[Row]) -> Iterator[pl.DataFrame]:
+        batch: list[Row] = []
+        characters = 0
+        for row in rows:
+            if text := "".join(row[1]).strip():
+                batch.append(row)
+                characters += len(text)
+            if len(batch) == min(SAMPLE_ROWS, self.batch_rows) or characters > BATCH_CHARACTERS:
+                yield self._squared(batch)
+                batch, characters = [], 0
+        if batch:
+            yield self._squared(batch)
+
+    def finished(
+        self, cells: pl.DataFrame, lines: Sequence[int], problems: list[str | None] | None = None
+    ) -> pl.DataFrame:
+        """A batch: text columns with null for blank, and each row's LINE and PROBLEM."""
+        clean = pl.all().str.replace_all(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "").str.strip_chars()
+        # Files that were joined end to end repeat their header.
+        names = zip(self.header, self._written_header, strict=True)
+        is_header = pl.all_horizontal(pl.col(name).fill_null("") == text for name, text in names)
+        return (
+            cells.select(clean.replace("", None))
+            .with_columns(
+                pl.Series(LINE, lines, pl.Int32),
+                pl.Series(PROBLEM, problems or [None] * len(lines), pl.String),
+            )
+            .filter(pl.any_horizontal(pl.col(self.header).is_not_null()), ~is_header)
+        )
+
+    def _squared(self, rows: list[Row]) -> pl.DataFrame:
         width = len(self.header)
         # Some programs leave off a row's empty last fields. From others, a short row is broken.
         self._keeps_empty_ends |= any(len(cells) >= width and not cells[-1] for _, cells in rows)
@@ -79,11 +94,7 @@ class Table:
             cells[:] = (cells + [""] * width)[:width]
         columns = zip(self.header, zip(*(cells for _, cells in rows), strict=True), strict=True)
         frame = pl.DataFrame([pl.Series(name, values, pl.String) for name, values in columns])
-        clean = pl.all().str.replace_all(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "").str.strip_chars()
-        return frame.select(clean.replace("", None)).with_columns(
-            pl.Series(LINE, [line for line, _ in rows], pl.Int32),
-            pl.Series(PROBLEM, problems, pl.String),
-        )
+        return self.finished(frame, [line for line, _ in rows], problems)
 
 
 def header_position(top: Sequence[Row], score: HeaderScore) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import polars as pl
 
 from beatcast.domain import DateOrder, Precision
-from beatcast.ingest.reading.values import given, numbers
+from beatcast.ingest.reading.values import given, numbers, per_distinct
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)|\bof\b|\bat\b")
@@ -28,7 +28,14 @@ ClockUnit = Literal["hours", "hhmm", "hhmmss", "day-fraction"]
 
 
 def read_stamps(text: pl.Series, order: DateOrder) -> pl.DataFrame:
-    """`wall` as written, its `offset` from UTC in minutes if it has one, and its `precision`."""
+    """`wall` as written, its `offset` from UTC in minutes if it has one, and its `precision`.
+
+    `unreadable` tells a value that is no date from a blank.
+    """
+    return per_distinct(text, lambda distinct: _stamps(distinct, order))
+
+
+def _stamps(text: pl.Series, order: DateOrder) -> pl.DataFrame:
     day_text, clock_text = _split(text)
     day = _each_distinct(day_text, _day, order, schema={"day": pl.Date, "month_only": pl.Boolean})
     clock = _clocks(clock_text)
@@ -47,8 +54,11 @@ def read_stamps(text: pl.Series, order: DateOrder) -> pl.DataFrame:
     if stamps["wall"].null_count() > day_text.null_count():
         counted = _counted_stamps(numbers(day_text))
         use = stamps["wall"].is_null() & clock_text.is_null()
-        return pl.DataFrame([counted[name].zip_with(use, stamps[name]) for name in stamps.columns])
-    return stamps
+        stamps = pl.DataFrame(
+            [counted[name].zip_with(use, stamps[name]) for name in stamps.columns]
+        )
+    is_written = day_text.replace("0", None).is_not_null()
+    return stamps.with_columns(unreadable=stamps["wall"].is_null() & is_written)
 
 
 def read_clock(text: pl.Series, unit: ClockUnit) -> pl.Series:
@@ -99,6 +109,10 @@ def possible_orders(text: pl.Series) -> list[DateOrder]:
 
 def _split(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     text = given(text).str.to_lowercase()
+    # Nearly all long columns are like this, and cutting by position is much the fastest.
+    if text.str.contains(r"^[\d/.-]{10}[t ]\d\d?:\d\d").all():
+        clock = text.str.slice(11)
+        return text.str.head(10), clock.str.replace(r"[.,]\d+", "")
     text = text.str.replace(r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)?(z?)$", "${1} ${2}:${3}${5}")
     text = text.str.replace(r"^([\d/.-]{6,10}) (\d\d)(\d\d)(?: ?hrs)?$", "${1} ${2}:${3}")
     text = text.str.replace(r"(:\d\d)[.,]\d+", "${1}")

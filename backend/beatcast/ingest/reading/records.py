@@ -13,12 +13,11 @@ from beatcast.ingest.reading.values import case_identity
 SAME_PLACE_DEGREES = 0.003
 
 
-def with_identities(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Adds `identity`, equal for the rows of one case. Needs `content`, a digest of the facts."""
-    rows = _with_checked_ids(rows, layout)
-    repeat = pl.int_range(pl.len()).over("content", pl.col("case_id").is_null())
-    by_content = pl.format("row {} {}", "content", repeat)
-    return rows.with_columns(identity=pl.coalesce(identity_of(rows["case_id"]), by_content))
+def identities(case_id: pl.Series, contents: pl.Series) -> pl.Series:
+    """Equal for the rows of one case. `contents` has a digest for each row without an id."""
+    repeat = pl.int_range(pl.len()).over("content")
+    by_content = contents.to_frame("content").select(pl.format("row {} {}", "content", repeat))
+    return identity_of(case_id).scatter(case_id.is_null().arg_true(), by_content.to_series())
 
 
 def identity_of(case_id: pl.Series) -> pl.Series:
@@ -49,24 +48,24 @@ def with_days(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def merged(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[list[int]]]:
-    """The records, and the lines of each merged one with the line that leads it first."""
-    repeated = pl.struct("identity", "offence_id").is_duplicated()
+    """The records, and the lines of each merged one, the leading line first."""
+    repeated = rows["case_key"].is_duplicated()
     # The newest version leads, then a row with a place, then the first to be reported.
     repeats = rows.filter(repeated).sort(
         ["updated", pl.col("longitude").is_null(), "known_day", "digest"],
         descending=[True, False, False, False],
         nulls_last=True,
     )
-    groups = repeats.group_by("identity", "offence_id", maintain_order=True).agg(
+    groups = repeats.group_by("case_key", "offence_id", maintain_order=True).agg(
         pl.exclude("digest").first(),
         lines="line",
         digest=(pl.col("digest").unique().cast(pl.Int128).sum() % 2**63).cast(pl.Int64),
     )
     records = pl.concat([rows.filter(~repeated), groups.select(rows.columns)], rechunk=False)
-    return records, groups["lines"].to_list()
+    return records, groups["lines"].filter(groups["lines"].list.len() > 1).to_list()
 
 
-def _with_checked_ids(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+def with_checked_ids(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     column = layout.columns.get(Role.ID)
     if column is None:
         return rows

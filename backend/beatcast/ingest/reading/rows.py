@@ -10,7 +10,7 @@ from beatcast.ingest.reading.columns import CLOCKS
 from beatcast.ingest.reading.coordinates import oriented
 from beatcast.ingest.reading.layout import Layout
 from beatcast.ingest.reading.times import local, with_clock
-from beatcast.ingest.reading.values import case_ids, given, tidy
+from beatcast.ingest.reading.values import case_ids, given, per_distinct, tidy
 
 UNSPECIFIED = "Unspecified"
 MAX_LABEL_LENGTH = 200
@@ -29,14 +29,14 @@ def read_rows(batch: pl.DataFrame, layout: Layout) -> pl.DataFrame:
         return pl.repeat(None, batch.height, dtype=pl.String, eager=True)
 
     offence = pl.Series([layout.offence] * batch.height) if layout.offence else text(Role.OFFENCE)
-    address = given(text(Role.ADDRESS))
-    street = address.str.to_lowercase().str.replace_all(NOT_THE_STREET, "").str.extract(r"(\w+)")
+    address, street = per_distinct(text(Role.ADDRESS), _address).get_columns()
     rows = oriented(*layout.coordinates(batch), layout.crs, layout.anchor).with_columns(
         line=batch[LINE],
         case_id=case_ids(text(Role.ID)),
         offence=tidy(offence).replace("", None).fill_null(UNSPECIFIED),
         address=address,
         street=street,
+        place_text=address,
         premises=given(text(Role.PREMISES)),
         mo=given(text(Role.MO)),
         narrative=text(Role.NARRATIVE),
@@ -47,12 +47,17 @@ def read_rows(batch: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     return _with_problems(rows, batch[PROBLEM])
 
 
+def _address(text: pl.Series) -> pl.DataFrame:
+    address = given(text)
+    words = address.str.to_lowercase().str.replace_all(NOT_THE_STREET, "")
+    return pl.DataFrame({"address": address, "street": words.str.extract(r"(\w+)")})
+
+
 def _time(batch: pl.DataFrame, layout: Layout, role: Role) -> pl.DataFrame:
     zone = layout.setting.timezone
     stamps = layout.stamps(batch, role)
     if (seconds := layout.seconds(batch, role)) is not None:
         stamps = with_clock(stamps, seconds, zone)
-    written = given(layout.date_text(batch, role)).replace("0", None).is_not_null()
     future = local(pl.col("at"), zone).dt.date() > layout.setting.today + timedelta(days=1)
     usable = pl.col("at").is_not_null() & ~future
     return stamps.select(
@@ -61,7 +66,7 @@ def _time(batch: pl.DataFrame, layout: Layout, role: Role) -> pl.DataFrame:
         pl.when(usable).then("offset").alias(f"{role}_offset"),
         pl.when(future)
         .then(pl.lit("the date is in the future"))
-        .when(pl.col("wall").is_null() & pl.lit(written))
+        .when("unreadable")
         .then(pl.lit("the date cannot be read"))
         .alias(f"{role}_problem"),
     )

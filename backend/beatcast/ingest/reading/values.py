@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 import polars as pl
 
@@ -27,7 +28,19 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
+def per_distinct(text: pl.Series, read: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """`read(text)`, but each distinct value is worked on once."""
+    distinct = text.unique().alias("#text")
+    table = read(distinct).with_columns(distinct)
+    found = text.to_frame("#text").join(
+        table, "#text", "left", nulls_equal=True, maintain_order="left"
+    )
+    return found.drop("#text")
+
+
 def tidy(text: pl.Series) -> pl.Series:
+    if not text.str.contains(r"[^ -~]|  |^ | $").any():
+        return text
     return text.str.normalize("NFKC").str.replace_all(r"\s{2,}|[\t\r\n]", " ").str.strip_chars()
 
 
@@ -59,7 +72,10 @@ def _plain(text: pl.Series) -> pl.Series:
 
 def case_ids(text: pl.Series) -> pl.Series:
     """Without what a spreadsheet adds to a number."""
-    text = given(text).str.replace(r"^(\d+)\.0$", "${1}")
+    text = given(text)
+    if not text.str.contains(r"[., ]|^0+$").any():
+        return text
+    text = text.str.replace(r"^(\d+)\.0$", "${1}")
     grouped = text.str.contains(r"^\d{1,3}(,\d{3})+$|^\d{1,3}([. ]\d{3}){2,}$").fill_null(False)
     text = text.str.replace_all(r"[., ]", "").zip_with(grouped, text)
     return text.set(text.str.contains("^0+$").fill_null(False), None)
