@@ -26,7 +26,8 @@ class Area(BaseModel):
     """`counts` has the lowest and highest possible count for each month."""
 
     name: str
-    residents: float | None
+    is_district: bool
+    residents: int | None
     counts: list[Range]
 
 
@@ -41,7 +42,10 @@ def area_counts(gate: Gate, wanted: IncidentFilter) -> AreaCounts:
     group = table.group_named(wanted.offence)
     areas = [
         Area(
-            name=name, residents=people, counts=[table.figure(name, m, group) for m in table.months]
+            name=name,
+            is_district=name != table.rest,
+            residents=people,
+            counts=[table.figure(name, m, group) for m in table.months],
         )
         for name, people in table.areas.items()
     ]
@@ -74,9 +78,9 @@ class _Table:
         self.areas = {
             name: people for name, people in districts.items() if not limit or name in limit
         }
-        rest = NO_DISTRICT if districts else WHOLE_AREA
+        self.rest = NO_DISTRICT if districts else WHOLE_AREA
         if limit is None:
-            self.areas[rest] = None
+            self.areas[self.rest] = None
         # Offences that the caller may not name are pooled under None: they count only in totals.
         group_of = {
             o.id: o.group.name if o.id in gate.labels else None for o in recorded_offences(session)
@@ -88,7 +92,7 @@ class _Table:
         for district, month, offence, count in count_by_district_and_month(
             session, everything
         ).rows():
-            self._counts[district or rest, month][group_of[offence]] += count
+            self._counts[district or self.rest, month][group_of[offence]] += count
 
     def group_named(self, name: str | None) -> str | None:
         """Groups only: a label inside one could be subtracted from it."""

@@ -40,6 +40,7 @@ class ForecastEntry(BaseModel):
     method: str
     chosen_method: str
     cell: int
+    coverage: float
     placement: str
     made_at: datetime
     published: bool
@@ -60,7 +61,6 @@ class ForecastDetail(ForecastEntry):
 
     total: float
     average: float
-    cell_count: int
     notes: list[str]
     boxes: list[Box]
 
@@ -125,11 +125,13 @@ def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
     centres = boxes.select("longitude", "latitude").rows()
     names = place_names(gate.open(Permission.BASE_MAP), centres)
     total = cells["expected"].sum()
+    entry = ForecastEntry.model_validate(forecast)
+    if not _is_all_theirs(gate, forecast):
+        entry.coverage = 100 * boxes.height / max(cells.height, 1)
     return ForecastDetail(
-        **dict(ForecastEntry.model_validate(forecast)),
+        **dict(entry),
         total=total,
         average=total / max(cells.height, 1),
-        cell_count=cells.height,
         notes=forecast.notes,
         boxes=[
             Box(rank=at + 1, name=names[at], centre=centres[at], ring=rings[at], **row)

@@ -28,6 +28,8 @@ class Forecast(Base):
     method: Mapped[str]
     chosen_method: Mapped[str]
     cell: Mapped[int]
+    # Per cent of the area that the boxes take up.
+    coverage: Mapped[float]
     placement: Mapped[str]
     srid: Mapped[int]
     factor_names: Mapped[list[str]]

@@ -9,7 +9,7 @@ import shapely
 from geoalchemy2 import Geometry, WKBElement
 from geoalchemy2.shape import to_shape
 from shapely.geometry.base import BaseGeometry
-from sqlalchemy import ForeignKey, delete, func, select, text
+from sqlalchemy import ForeignKey, case, delete, func, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from beatcast.domain import LayerKind
@@ -75,12 +75,18 @@ def district_residents(session: Session) -> dict[str, int | None]:
 
 
 def drawn_features(session: Session, kind: LayerKind) -> list[dict[str, Any]]:
-    """GeoJSON features, thinned to about a metre."""
-    thinned = func.ST_AsGeoJSON(func.ST_SimplifyPreserveTopology(Feature.shape, 0.00001), 5)
+    """GeoJSON features, thinned to about two metres."""
+    shape: Any = Feature.shape
+    if kind is LayerKind.WATER:
+        # Water is drawn filled, so a stream needs a width.
+        shape = case(
+            (func.ST_Dimension(shape) == 1, func.ST_Buffer(shape, 0.00004, 1)), else_=shape
+        )
+    thinned = func.ST_AsGeoJSON(func.ST_SimplifyPreserveTopology(shape, 0.00002), 5)
     query = select(thinned, Feature.name, Layer.name).join(Layer).where(Layer.kind == kind)
     return [
-        {"type": "Feature", "geometry": json.loads(shape), "properties": {"name": name, "of": of}}
-        for shape, name, of in session.execute(query)
+        {"type": "Feature", "geometry": json.loads(drawn), "properties": {"name": name, "of": of}}
+        for drawn, name, of in session.execute(query)
     ]
 
 
@@ -94,7 +100,9 @@ def nearest_streets(session: Session, points: Sequence[Sequence[float]]) -> list
                 WHERE f.shape && ST_Expand(p.here, 0.004, 0.002) AND f.name IS NOT NULL
                     AND l.kind = (SELECT max(kind) FROM layers
                                   WHERE kind IN ('streets', 'major_roads'))
-            ) near WHERE metres < 200 GROUP BY name ORDER BY min(metres), name)
+            ) near WHERE metres < 200 GROUP BY name
+            -- A route number shares its road with the name that people know.
+            ORDER BY name ~* '(hwy|route|rte|^i-) ?[0-9]', min(metres), name)
         FROM (
             SELECT ST_Point(x, y, 4326) AS here, position
             FROM unnest(CAST(:xs AS float8[]), CAST(:ys AS float8[]))
@@ -105,4 +113,9 @@ def nearest_streets(session: Session, points: Sequence[Sequence[float]]) -> list
 
 
 def place_names(session: Session, points: Sequence[Sequence[float]]) -> list[str | None]:
-    return [" & ".join(streets[:2]) or None for streets in nearest_streets(session, points)]
+    """Each point's two nearest streets. Elm St and Elm St NW count as one."""
+    names = []
+    for streets in nearest_streets(session, points):
+        crossing = [name for name in streets if name.split()[:2] != streets[0].split()[:2]]
+        names.append(" & ".join(streets[:1] + crossing[:1]) or None)
+    return names

@@ -15,8 +15,8 @@ INKS = {
         "land": "#fbfaf7",
         "parks": "#e1ebda",
         "water": "#c5dbe8",
-        "streets": "#dfddd6",
-        "major_roads": "#c9c5ba",
+        "streets": "#4a3f2a26",
+        "major_roads": "#4a3f2a2e",
         "transit": "#b4aec6",
         "districts": "#7d8799",
         "places": "#5b6678",
@@ -28,8 +28,8 @@ INKS = {
         "land": "#1a202b",
         "parks": "#1b2b27",
         "water": "#16304a",
-        "streets": "#2b3341",
-        "major_roads": "#3e4859",
+        "streets": "#c8d6f022",
+        "major_roads": "#c8d6f02c",
         "transit": "#524b70",
         "districts": "#7d8aa3",
         "places": "#9aa6ba",
@@ -42,7 +42,7 @@ INKS = {
 SCALES = {
     "light": {
         "risk": ["#fdeab0", "#fcc777", "#f79646", "#e35d35", "#b42a42", "#6e1247"],
-        "counts": ["#d5e8f0", "#a3cde3", "#69a9d6", "#437fc4", "#3552a3", "#2b2a70"],
+        "counts": ["#e4e4f6", "#c3c6ec", "#9aa3de", "#757bcb", "#5852ad", "#3b2780"],
     },
     "dark": {
         "risk": ["#45264f", "#772d5e", "#b23c58", "#e3633d", "#f9a03a", "#fde68a"],
@@ -73,11 +73,8 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
     if not over_tiles:
         layers += base("land", Kind.BOUNDARY, stroked=False, get_fill_color=ink["land"])
     for kind in FILLS:
-        layers += base(kind, kind, get_fill_color=ink[kind], **outline(kind, 0.6))
-    for kind, (metres, least, most) in LINES.items():
-        widths = {"line_width_min_pixels": least, "line_width_max_pixels": most}
-        layers += base(kind, kind, get_line_color=ink[kind], get_line_width=metres, **widths)
-    shaded = {"pickable": True, "opacity": 0.62}
+        layers += base(kind, kind, get_fill_color=ink[kind], stroked=False)
+    shaded = {"pickable": True, "opacity": 0.6 if theme == "light" else 0.4}
     layers += [
         pydeck.Layer(
             "SolidPolygonLayer",
@@ -95,6 +92,12 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
             get_fill_color="properties.colour",
             **shaded,
         ),
+    ]
+    # Streets are translucent and lie over the shading, so that a cell can be placed.
+    for kind, (metres, least, most) in LINES.items():
+        widths = {"line_width_min_pixels": least, "line_width_max_pixels": most}
+        layers += base(kind, kind, get_line_color=ink[kind], get_line_width=metres, **widths)
+    layers += [
         *base("districts", Kind.DISTRICTS, filled=False, opacity=0.5, **outline("districts", 1)),
         *base("boundary", Kind.BOUNDARY, filled=False, **outline("districts", 1.4)),
         *base(

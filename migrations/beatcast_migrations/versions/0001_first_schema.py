@@ -84,6 +84,7 @@ CREATE TABLE forecasts (
     method TEXT NOT NULL,
     chosen_method TEXT NOT NULL,
     cell INTEGER NOT NULL,
+    coverage DOUBLE PRECISION NOT NULL,
     placement TEXT NOT NULL,
     srid INTEGER NOT NULL,
     factor_names TEXT[] NOT NULL,

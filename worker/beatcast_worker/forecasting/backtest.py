@@ -27,6 +27,8 @@ class Problem:
     target: Events
     others: Events
     by_month: bool
+    # In square metres. The grid is a little larger, since it covers the border.
+    area: float
     days: int
     boxes: int
     placement: Placement

@@ -17,7 +17,7 @@ from beatcast.ingest.files.container import choose, read_whole
 from beatcast.ingest.files.table import GEOMETRY, SAMPLE_ROWS, Table
 
 # GDAL remarks on the made-up name of the in-memory file.
-warnings.filterwarnings("ignore", category=RuntimeWarning, module="pyogrio")
+warnings.filterwarnings("ignore", "File /vsimem/.* non conformant file extension")
 
 
 @contextmanager

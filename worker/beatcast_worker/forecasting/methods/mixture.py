@@ -60,11 +60,13 @@ def _patterns(history: History) -> list[tuple[str, Floats]]:
     patterns = [("Area-wide background", even)]
     for events in (history.target, history.others):
         for half_life, rates in zip(HALF_LIVES, fading_rates(history, events), strict=True):
+            # One big store's shoplifting would otherwise pass for a hotspot of everything.
+            rates = rates if events is history.target else np.sqrt(rates)
             shares = rates / rates.sum() if rates.sum() > 1e-30 else None
             for cells in SMOOTHING_CELLS:
-                when = "Recent" if half_life <= RECENT_HALF_LIFE else "Long-run"
-                what = "incidents" if events is history.target else "other offences"
-                factor = f"{when} {what} {'nearby' if cells else 'here'}"
+                when = "Recent incidents" if half_life <= RECENT_HALF_LIFE else "Long-run record"
+                what = when if events is history.target else "Other offences"
+                factor = f"{what} {'nearby' if cells else 'here'}"
                 if shares is None:
                     patterns.append(("Area-wide background", even))
                 else:

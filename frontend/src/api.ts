@@ -1,0 +1,95 @@
+import type { Job } from "./types";
+
+export type Query = Record<string, string | number | null | undefined>;
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+export const meta = (name: string) =>
+  document.querySelector<HTMLMetaElement>(`meta[name=${name}]`)?.content ?? "";
+
+export function url(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return `/api/v1${path}${given.length ? `?${search}` : ""}`;
+}
+
+const UNREACHABLE = "The server cannot be reached. Check the connection, and try again.";
+
+function failure(status: number, body: string): ApiError {
+  if (status === 401 && meta("csrf-token")) {
+    location.assign(`/login?ended&next=${encodeURIComponent(location.pathname + location.search)}`);
+  }
+  const detail = body.startsWith("{") ? JSON.parse(body).detail : UNREACHABLE;
+  return new ApiError(detail, status);
+}
+
+async function request(address: string, init: RequestInit): Promise<Response> {
+  const headers = { "Content-Type": "application/json", "X-CSRF-Token": meta("csrf-token") };
+  const response = await fetch(address, { ...init, headers }).catch(() => {
+    throw new ApiError(UNREACHABLE, 0);
+  });
+  if (!response.ok) throw failure(response.status, await response.text());
+  return response;
+}
+
+export async function get<T>(path: string, query?: Query): Promise<T> {
+  return (await request(url(path, query), {})).json();
+}
+
+export async function send<T = void>(method: string, path: string, body?: unknown): Promise<T> {
+  const response = await request(url(path), { method, body: JSON.stringify(body) });
+  return response.status === 204 ? (undefined as T) : response.json();
+}
+
+export function save(content: Blob, name: string): void {
+  const link = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(content),
+    download: name,
+  });
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+export async function download(path: string, body: unknown, name: string): Promise<void> {
+  const response = await request(url(path), { method: "POST", body: JSON.stringify(body) });
+  save(await response.blob(), name);
+}
+
+/** Resolves to the upload's id. Unlike fetch, XMLHttpRequest reports progress. */
+export function upload(file: File, onProgress: (share: number) => void, signal: AbortSignal) {
+  return new Promise<number>((resolve, reject) => {
+    if (file.size > 4 * 2 ** 30) return reject(new Error("The file is larger than 4 GB."));
+    const sending = new XMLHttpRequest();
+    sending.open("POST", url("/uploads", { name: file.name }));
+    sending.setRequestHeader("X-CSRF-Token", meta("csrf-token"));
+    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    sending.onabort = () => reject(new Error("The upload was cancelled."));
+    sending.onerror = () => reject(new ApiError(UNREACHABLE, 0));
+    sending.onload = () =>
+      sending.status === 201
+        ? resolve(JSON.parse(sending.responseText).id)
+        : reject(failure(sending.status, sending.responseText));
+    signal.onabort = () => sending.abort();
+    sending.send(file);
+  });
+}
+
+/** Follows a job to its end, and resolves to its result. */
+export async function follow(id: number, onUpdate: (job: Job) => void, signal?: AbortSignal) {
+  while (!signal?.aborted) {
+    const job = await get<Job>(`/jobs/${id}`);
+    if (job.state === "done") return job.result ?? {};
+    if (job.state === "failed") throw new Error(job.error ?? "The job failed.");
+    if (job.state === "cancelled") break;
+    onUpdate(job);
+    await new Promise((resolve) => setTimeout(resolve, 500));
+  }
+  throw new Error("Cancelled. Nothing was changed.");
+}

@@ -1,0 +1,63 @@
+/** Numbers and dates in words. Dates are the agency's, so the browser's zone never enters. */
+
+import { agencyZone } from "./session";
+import type { Position } from "./types";
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
+
+export const rounded = (value: number) =>
+  value >= 10 ? whole(value) : value.toLocaleString("en-US", { maximumSignificantDigits: 2 });
+
+export const counted = (count: number, noun: string) =>
+  `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function percent(share: number): string {
+  if (share > 0.99 && share < 1) return "over 99%";
+  if (share > 0 && share < 0.001) return "under 0.1%";
+  return `${share < 0.01 ? Number((share * 100).toFixed(1)) : Math.round(share * 100)}%`;
+}
+
+/** Takes 2021-06, 2021-06-01 or 2021-06-01T14:30-04:00, and keeps that precision. */
+export function when(iso: string): string {
+  const month = `${MONTHS[Number(iso.slice(5, 7)) - 1]} ${iso.slice(0, 4)}`;
+  if (iso.length === 7) return month;
+  const day = `${Number(iso.slice(8, 10))} ${month}`;
+  return iso.length === 10 ? day : `${day}, ${iso.slice(11, 16)}`;
+}
+
+export function instant(iso: string): string {
+  return when(new Date(iso).toLocaleString("sv-SE", { timeZone: agencyZone() }));
+}
+
+export function period(first: string, last: string): string {
+  if (first === last) return when(first);
+  const start = first.slice(0, 4) === last.slice(0, 4) ? when(first).slice(0, -5) : when(first);
+  return `${start} – ${when(last)}`;
+}
+
+export function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
+}
+
+export function monthEnd(month: string): string {
+  return addDays(`${addDays(`${month.slice(0, 7)}-01`, 31).slice(0, 7)}-01`, -1);
+}
+
+export function odds(probability: number, days: number): string {
+  const unit =
+    { 1: "day", 7: "week", 14: "fortnight", 28: "month", 91: "quarter" }[days] ?? "period";
+  if (probability >= 0.95) return `Nearly every ${unit} has an incident here`;
+  if (probability >= 0.55 || (probability > 0.36 && probability < 0.45)) {
+    return `About ${Math.min(9, Math.round(probability * 10))} ${unit}s in 10 have an incident here`;
+  }
+  if (probability < 0.001) return `Fewer than 1 ${unit} in 1,000 has an incident here`;
+  return `About 1 ${unit} in ${Number((1 / probability).toPrecision(probability > 0.1 ? 1 : 2))} has an incident here`;
+}
+
+export const placeName = (name: string | null, [longitude, latitude]: Position) =>
+  name ?? `${latitude.toFixed(4)}, ${longitude.toFixed(4)}`;
+
+export const capital = (text: string) =>
+  text.charAt(0).toUpperCase() + text.slice(1).replaceAll("_", " ");

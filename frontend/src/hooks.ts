@@ -1,0 +1,56 @@
+import { useEffect, useState } from "preact/hooks";
+import { get, type Query, url } from "./api";
+
+export interface Loaded<T> {
+  data?: T;
+  error?: string;
+  loading: boolean;
+  reload: () => void;
+}
+
+/** Loads again whenever `key` changes. The old data stays until the new has come. */
+export function useLoad<T>(key: string | null, load: (signal: AbortSignal) => Promise<T>) {
+  const [round, setRound] = useState(0);
+  const wanted = key === null ? null : `${round} ${key}`;
+  const [result, setResult] = useState<{ of?: string; data?: T; error?: string }>({});
+  // The key stands for all that `load` reads.
+  useEffect(() => {
+    if (wanted === null) return;
+    const control = new AbortController();
+    const settle = (outcome: object) => {
+      if (!control.signal.aborted) setResult({ of: wanted, ...outcome });
+    };
+    load(control.signal).then(
+      (data) => settle({ data }),
+      (error) => settle({ error: error.message }),
+    );
+    return () => control.abort();
+  }, [wanted]);
+  const loading = wanted !== null && result.of !== wanted;
+  const loaded: Loaded<T> = { loading, reload: () => setRound((old) => old + 1) };
+  return wanted === null
+    ? loaded
+    : { ...loaded, data: result.data, error: loading ? undefined : result.error };
+}
+
+export function useGet<T>(path: string | null, query?: Query): Loaded<T> {
+  return useLoad(path && url(path, query), () => get<T>(path ?? "", query));
+}
+
+/** Runs what the user asked for, and keeps whether it is busy or has failed. */
+export function useAction() {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<string>();
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    setBusy(true);
+    setError(undefined);
+    try {
+      await work();
+    } catch (failure) {
+      setError((failure as Error).message);
+    } finally {
+      setBusy(false);
+    }
+  }
+  return { run, busy, error };
+}

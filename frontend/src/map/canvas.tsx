@@ -1,0 +1,204 @@
+/** The map itself: deck.gl, with zoom buttons, a scale bar and a tooltip. */
+
+import { Deck, type PickingInfo, WebMercatorViewport } from "@deck.gl/core";
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useGet } from "../hooks";
+import { useOverview } from "../session";
+import type { Position } from "../types";
+import { Problem } from "../ui/feedback";
+import { fitting, type Label } from "./labels";
+import { templatesOf, tileLayer } from "./layers";
+import type { MapSpec } from "./view";
+
+export interface Camera {
+  longitude: number;
+  latitude: number;
+  zoom: number;
+}
+
+interface Props {
+  spec: MapSpec;
+  data: Record<string, unknown[] | undefined>;
+  hidden?: string[];
+  bounds: NonNullable<MapSpec["bounds"]>;
+  /** The map goes there whenever this is a new object. Without one, it shows the bounds. */
+  goTo?: Camera;
+  onMoved?: (camera: Camera) => void;
+  onPick?: (position: Position, picked: PickingInfo) => void;
+  children?: ComponentChildren;
+}
+
+const LIMITS = { minZoom: 3, maxZoom: 18.5 };
+await document.fonts.load('500 12px "Inter Variable"');
+
+function ScaleBar({ camera }: { camera: Camera }) {
+  const metresPerPixel =
+    (78_271.5 * Math.cos((camera.latitude * Math.PI) / 180)) / 2 ** camera.zoom;
+  const power = 10 ** Math.floor(Math.log10(metresPerPixel * 120));
+  const metres = power * ([5, 2].find((step) => step * power <= metresPerPixel * 120) ?? 1);
+  return (
+    <span class="scale" style={{ width: `${metres / metresPerPixel}px` }}>
+      {metres < 1000 ? `${metres} m` : `${metres / 1000} km`}
+    </span>
+  );
+}
+
+function tipOf({ object, layer }: PickingInfo): string | undefined {
+  const about = object?.properties ?? object;
+  if (layer?.id !== "places" || !about) return about?.tip;
+  return [about.name, about.of.replaceAll("_", " ")].filter(Boolean).join("\n");
+}
+
+export function MapCanvas({ spec, data, hidden, bounds, goTo, onMoved, onPick, children }: Props) {
+  const { tiles_url, tiles_credit } = useOverview();
+  const surface = useRef<HTMLDivElement>(null);
+  const deck = useRef<Deck>(null);
+  const [camera, setCamera] = useState<Camera>();
+  const [resting, setResting] = useState<WebMercatorViewport>();
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  const [tip, setTip] = useState<{ text: string; x: number; y: number }>();
+  const [failure, setFailure] = useState<string>();
+  const labels = useGet<Label[]>("/map/labels").data;
+  const templates = useMemo(() => templatesOf(spec), [spec]);
+  const shownLabels = useMemo(() => {
+    if (!labels || !resting) return;
+    const shown = fitting([...((data.ranks ?? []) as Label[]), ...labels], resting);
+    const isRank = (label: Label) => label.kind === "ranks";
+    return { ranks: shown.filter(isRank), labels: shown.filter((label) => !isRank(label)) };
+  }, [labels, resting, data.ranks]);
+
+  function showAll() {
+    const { clientWidth: width, clientHeight: height } = surface.current as HTMLElement;
+    const [west, south, east, north] = bounds;
+    const corners: [Position, Position] = [
+      [west, south],
+      [east, north],
+    ];
+    const view = new WebMercatorViewport({ width, height });
+    const { longitude, latitude, zoom } = view.fitBounds(corners, {
+      padding: 20,
+      maxZoom: 16,
+      minExtent: 0.002,
+    });
+    setCamera({ longitude, latitude, zoom });
+  }
+
+  useLayoutEffect(() => {
+    const made: Deck = new Deck({
+      parent: surface.current,
+      controller: {
+        dragRotate: false,
+        touchRotate: false,
+        keyboard: { rotateSpeedX: 0, rotateSpeedY: 0 },
+      },
+      pickingRadius: 2,
+      onResize: setSize,
+      onViewStateChange: ({ viewState }) => setCamera(viewState as Camera),
+      onHover: (info) => {
+        const text = tipOf(info);
+        setTip(text ? { text, x: info.x, y: info.y } : undefined);
+      },
+      getCursor: ({ isDragging, isHovering }) =>
+        isDragging ? "grabbing" : isHovering ? "pointer" : "grab",
+      onError: (error) =>
+        setFailure(`The map could not be drawn (${error.message}). It needs WebGL 2.`),
+      onLoad: () => made.getCanvas()?.setAttribute("aria-label", "Map. Arrow keys move it."),
+    });
+    deck.current = made;
+    return () => made.finalize();
+  }, []);
+
+  // Only a new destination moves the map.
+  useLayoutEffect(() => (goTo ? setCamera(goTo) : showAll()), [goTo, String(bounds)]);
+
+  // Only a move is reported.
+  useEffect(() => {
+    if (!camera) return;
+    const timer = setTimeout(() => {
+      setResting(new WebMercatorViewport({ ...camera, ...size }));
+      onMoved?.(camera);
+    }, 120);
+    return () => clearTimeout(timer);
+  }, [camera, size]);
+
+  const supplied: Props["data"] = { ...data, ...shownLabels };
+  // New layer objects make deck.gl draw everything again, so they are made only when needed.
+  const layers = useMemo(() => {
+    const own = templates.flatMap((layer, index) => {
+      if (hidden?.includes(layer.id)) return [];
+      if (typeof spec.layers[index]?.data === "string") return [layer.clone({})];
+      return supplied[layer.id]?.length ? [layer.clone({ data: supplied[layer.id] })] : [];
+    });
+    return tiles_url ? [tileLayer(tiles_url), ...own] : own;
+  }, [templates, tiles_url, String(hidden), ...templates.map((layer) => supplied[layer.id])]);
+
+  useLayoutEffect(() => {
+    if (!camera) return;
+    deck.current?.setProps({
+      viewState: { ...camera, ...LIMITS },
+      layers,
+      onClick: (info) => info.coordinate && onPick?.(info.coordinate as Position, info),
+      onAfterRender: () => {
+        const isWhole = !!shownLabels && layers.every((layer) => layer.isLoaded);
+        surface.current?.setAttribute("aria-busy", String(!isWhole));
+      },
+    });
+  });
+
+  function zoomBy(step: number) {
+    if (!camera) return;
+    const zoom = Math.min(LIMITS.maxZoom, Math.max(LIMITS.minZoom, camera.zoom + step));
+    setCamera({ longitude: camera.longitude, latitude: camera.latitude, zoom });
+  }
+
+  return (
+    <div class="map">
+      <div ref={surface} class="surface" onPointerLeave={() => setTip(undefined)} />
+      <div class="float zoom">
+        <button
+          type="button"
+          class="icon"
+          aria-label="Zoom in"
+          title="Zoom in"
+          onClick={() => zoomBy(1)}
+        >
+          +
+        </button>
+        <button
+          type="button"
+          class="icon"
+          aria-label="Zoom out"
+          title="Zoom out"
+          onClick={() => zoomBy(-1)}
+        >
+          −
+        </button>
+        <button
+          type="button"
+          class="icon"
+          aria-label="Show the whole area"
+          title="Show the whole area"
+          onClick={showAll}
+        >
+          ⌂
+        </button>
+      </div>
+      <div class="corner">
+        {camera && <ScaleBar camera={camera} />}
+        {tiles_credit && <span>{tiles_credit}</span>}
+      </div>
+      {children}
+      {failure && (
+        <div class="float message">
+          <Problem text={failure} />
+        </div>
+      )}
+      {tip && (
+        <div class="float tip" style={{ left: `${tip.x}px`, top: `${tip.y}px` }}>
+          {tip.text}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,190 @@
+/** The layer of counts and rates by district and whole month. It is all that a viewer sees. */
+
+import { monthEnd, period, rounded, when, whole } from "../format";
+import { useGet } from "../hooks";
+import type { Timeline } from "../types";
+import { Awaited, Progress } from "../ui/feedback";
+import { type Choice, Segments, Select } from "../ui/forms";
+import { Figure } from "../ui/layout";
+import { ExportButton, OffenceSelect, Ranking } from "./parts";
+import { type Context, colourOf, type LayerView, makeScale } from "./view";
+
+type Range = [low: number, high: number];
+
+interface AreaCounts {
+  months: string[];
+  incomplete: string[];
+  areas: { name: string; is_district: boolean; residents: number | null; counts: Range[] }[];
+}
+
+interface Shapes {
+  features: { properties: { name: string } }[];
+}
+
+const sum = (ranges: Range[]) => ranges.reduce<Range>((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
+const middle = ([low, high]: Range) => (low + high) / 2;
+
+function inWords([low, high]: Range, write = whole): string {
+  return write(low) === write(high) ? write(low) : `${write(low)} to ${write(high)}`;
+}
+
+function evenSteps(lowest: number, highest: number): number[] {
+  const spread = Math.max(highest - lowest, highest / 3);
+  const power = 10 ** Math.floor(Math.log10(spread / 5 || 1));
+  const step = power * ([1, 2, 5].find((times) => times * power * 5 >= spread) ?? 10);
+  return [0, 1, 2, 3, 4, 5].map((index) => (Math.floor(lowest / step) + index) * step);
+}
+
+export function useDistrictLayer(
+  { state, change, spec }: Context,
+  active: boolean,
+): LayerView & { timeline?: Timeline; span?: [string, string] } {
+  const loaded = useGet<AreaCounts>(active ? "/counts/areas" : null, { offence: state.offence });
+  const shapes = useGet<Shapes>(active ? "/map/layers/districts" : null).data;
+  const offence = (
+    <OffenceSelect
+      all="All offences"
+      value={state.offence}
+      onValue={(name) => change({ offence: name, forecast: "" })}
+    />
+  );
+  if (!loaded.data?.months.length) {
+    const waiting = (
+      <Awaited of={loaded}>{() => "Counts appear here once the data holds a whole month."}</Awaited>
+    );
+    return { controls: offence, data: {}, message: waiting };
+  }
+
+  const { months, incomplete, areas } = loaded.data;
+  const indexOf = (day: string) =>
+    Math.max(
+      0,
+      months.findLastIndex((month) => month <= day),
+    );
+  const last = state.to ? indexOf(state.to) : months.length - 1;
+  const first = Math.min(last, state.from ? indexOf(state.from) : Math.max(0, last - 11));
+  const span: [string, string] = [months[first] ?? "", monthEnd(months[last] ?? "")];
+  const spanName = period(span[0].slice(0, 7), span[1].slice(0, 7));
+  const districts = areas.filter((area) => area.is_district);
+  const hasRates = districts.length > 0 && districts.every((area) => area.residents);
+  const byRate = hasRates && state.measure === "rate";
+  const countOf = (area: (typeof areas)[number]) => sum(area.counts.slice(first, last + 1));
+  const rows = districts
+    .map((area) => {
+      const per = byRate ? 1000 / (area.residents ?? 1) : 1;
+      const range = countOf(area).map((count) => count * per) as Range;
+      return {
+        name: area.name,
+        value: middle(range),
+        figure: inWords(range, byRate ? rounded : whole),
+      };
+    })
+    .sort((a, b) => b.value - a.value);
+  const unit = byRate ? "Incidents per 1,000 residents" : "Incidents";
+  const steps = evenSteps(rows.at(-1)?.value ?? 0, Math.max(byRate ? 0 : 12, rows[0]?.value ?? 0));
+  const scale = makeScale(`${unit}, ${spanName}`, steps, spec.scales.counts, (start) =>
+    start >= 1000 ? `${start / 1000}k` : rounded(start),
+  );
+  const features = (shapes?.features ?? []).flatMap((feature) => {
+    const row = rows.find(({ name }) => name === feature.properties.name);
+    const drawn = row && {
+      colour: colourOf(scale, row.value),
+      tip: `${row.name}\n${row.figure} ${unit.toLowerCase()}`,
+    };
+    return drawn ? [{ ...feature, properties: { ...feature.properties, ...drawn } }] : [];
+  });
+
+  const chosen = areas.filter((area) => !state.district || area.name === state.district);
+  const total = sum(chosen.map(countOf));
+  const elsewhere = sum(chosen.filter((area) => !area.is_district).map(countOf));
+  const buckets = months.map((month, index) => {
+    const range = sum(chosen.map((area) => area.counts[index] as Range));
+    return {
+      first_day: month,
+      last_day: monthEnd(month),
+      count: middle(range),
+      text: inWords(range),
+      complete: !incomplete.includes(month),
+    };
+  });
+  const choices = months.map((month): Choice => [month, when(month.slice(0, 7))]).reverse();
+  const controls = (
+    <>
+      {offence}
+      <div class="pair">
+        <Select
+          label="From"
+          choices={choices}
+          value={span[0]}
+          onValue={(from) => change({ from, to: from > span[1] ? monthEnd(from) : span[1] })}
+        />
+        <Select
+          label="To"
+          choices={choices}
+          value={months[last]}
+          onValue={(to) => change({ from: [to, span[0]].sort()[0], to: monthEnd(to) })}
+        />
+      </div>
+      {hasRates && (
+        <Segments
+          label="Measure"
+          choices={[
+            ["", "Count"],
+            ["rate", "Rate per resident"],
+          ]}
+          value={byRate ? "rate" : ""}
+          onValue={(measure) => change({ measure })}
+        />
+      )}
+      <section class="stack tight divided" aria-label="Counts">
+        <Figure value={inWords(total)}>
+          incidents{state.district && ` in ${state.district}`}, {spanName}
+        </Figure>
+        {districts.length > 0 && elsewhere[1] > 0 && (
+          <p class="muted small">
+            {inWords(elsewhere)} of them have no usable place, or lie in no district.
+          </p>
+        )}
+        {byRate && (
+          <p class="muted small">Rates overstate the risk where many people visit and few live.</p>
+        )}
+        <div class="row">
+          <ExportButton
+            filter={{ offence: state.offence, first_day: span[0], last_day: span[1] }}
+            about={`${state.offence ?? "All offences"}, ${spanName}`}
+          />
+          {state.district && (
+            <button type="button" class="link" onClick={() => change({ district: "" })}>
+              Show all districts
+            </button>
+          )}
+        </div>
+      </section>
+      {rows.length > 0 && (
+        <Ranking
+          title="Districts"
+          unit={byRate ? "Per 1,000 residents" : unit}
+          items={rows.map(({ name, figure }) => ({
+            name,
+            figure,
+            isCurrent: name === state.district,
+            onClick: () => change({ district: name === state.district ? "" : name }),
+          }))}
+        />
+      )}
+    </>
+  );
+  const empty =
+    !rows.length && "There are no districts to show. An admin can load them under Data › Layers.";
+  return {
+    controls,
+    scale: rows.length ? scale : undefined,
+    data: {
+      areas: features,
+      selection: features.filter((feature) => feature.properties.name === state.district),
+    },
+    message: loaded.loading ? <Progress step="Counting" /> : empty,
+    timeline: { unit: "month", buckets },
+    span,
+  };
+}

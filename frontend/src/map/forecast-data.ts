@@ -1,0 +1,104 @@
+/** Finds the forecast that the view asks for, and has it made if there is none. */
+
+import { useState } from "preact/hooks";
+import { follow, get, send } from "../api";
+import { useLoad } from "../hooks";
+import { may, useOverview } from "../session";
+import type { Cell, Job, Position } from "../types";
+import type { MapState } from "./state";
+
+export interface ForecastEntry {
+  id: number;
+  offence: string | null;
+  origin: string;
+  days: number;
+  method: string;
+  chosen_method: string;
+  cell: number;
+  coverage: number;
+  placement: string;
+  made_at: string;
+  published: boolean;
+  outdated: boolean;
+}
+
+export interface Box {
+  rank: number;
+  name: string | null;
+  centre: Position;
+  ring: Position[];
+  expected: number;
+  probability: number;
+}
+
+export interface Forecast extends ForecastEntry {
+  total: number;
+  average: number;
+  notes: string[];
+  boxes: Box[];
+  cells: Cell[];
+  saved: ForecastEntry[];
+}
+
+export const settingsOf = (forecast: ForecastEntry): MapState => ({
+  forecast: String(forecast.id),
+  offence: forecast.offence ?? "",
+  start: forecast.origin,
+  days: String(forecast.days),
+  method: forecast.method === "auto" ? "" : forecast.method,
+  cell: forecast.cell === 150 ? "" : String(forecast.cell),
+  coverage: String(Number(forecast.coverage.toPrecision(2))),
+  placement: forecast.placement === "free" ? "" : forecast.placement,
+});
+
+export function useForecast(state: MapState, active: boolean) {
+  const { by_month } = useOverview();
+  const [job, setJob] = useState<Job>();
+  const { offence, start, method, cell, coverage, placement } = state;
+  const request = {
+    offence,
+    as_of: start,
+    days: state.days ?? (by_month ? 28 : 7),
+    method,
+    cell,
+    coverage,
+    placement,
+  };
+
+  async function make(signal: AbortSignal): Promise<number | undefined> {
+    // Typing a date passes through other dates, none of which should start a job.
+    await new Promise((resolve) => setTimeout(resolve, 250));
+    if (signal.aborted) return;
+    const { forecast, job } = await send<{ forecast: number; job?: Job }>(
+      "POST",
+      "/forecasts",
+      request,
+    );
+    if (!job) return forecast;
+    try {
+      return (await follow(job.id, setJob, signal)).forecast;
+    } finally {
+      if (signal.aborted) send("POST", `/jobs/${job.id}/cancel`);
+    }
+  }
+
+  async function load(signal: AbortSignal): Promise<Forecast | null> {
+    setJob(undefined);
+    const saved = await get<ForecastEntry[]>("/forecasts");
+    let id = saved.find((entry) => String(entry.id) === state.forecast)?.id;
+    id ??= may("run_forecasts") ? await make(signal) : saved[0]?.id;
+    if (id === undefined) return null;
+    const [forecast, cells] = await Promise.all([
+      get<Forecast>(`/forecasts/${id}`),
+      get<Cell[]>(`/forecasts/${id}/cells`),
+    ]);
+    return {
+      ...forecast,
+      cells,
+      saved: saved.some((entry) => entry.id === id) ? saved : [forecast, ...saved],
+    };
+  }
+
+  const loaded = useLoad(active ? JSON.stringify([state.forecast, request]) : null, load);
+  return { ...loaded, job: loaded.loading ? job : undefined };
+}

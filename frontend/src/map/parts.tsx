@@ -1,0 +1,130 @@
+/** Controls and lists that several of the map's layers share. */
+
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { type Query, url } from "../api";
+import { capital } from "../format";
+import { may, useOverview } from "../session";
+import { Dialog } from "../ui/dialog";
+import { type Choice, Select } from "../ui/forms";
+import type { Scale } from "./view";
+
+export function OffenceSelect(props: {
+  all: string;
+  value?: string | null;
+  onValue: (offence: string) => void;
+}) {
+  const choices = useOverview().offences.map(
+    ({ name, sensitive, police_initiated }): Choice => [
+      name,
+      name + (sensitive ? " (sensitive)" : police_initiated ? " (police-initiated)" : ""),
+    ],
+  );
+  const value = props.value ?? "";
+  if (value && !choices.some(([name]) => name === value)) choices.push([value, value]);
+  return (
+    <Select
+      label="Offence"
+      choices={[["", props.all], ...choices]}
+      value={value}
+      onValue={props.onValue}
+    />
+  );
+}
+
+export interface Ranked {
+  name: string;
+  figure: string;
+  isCurrent: boolean;
+  onClick: () => void;
+}
+
+export function Ranking({ title, unit, items }: { title: string; unit: string; items: Ranked[] }) {
+  const [shown, setShown] = useState(20);
+  return (
+    <section class="stack tight divided">
+      <div class="row apart">
+        <h2>{title}</h2>
+        <span class="muted small number">{unit}</span>
+      </div>
+      <ol class="ranking">
+        {items.slice(0, shown).map((item, index) => (
+          <li key={index}>
+            <button type="button" aria-current={item.isCurrent} onClick={item.onClick}>
+              <span class="rank">{index + 1}</span>
+              <span class="name">{item.name}</span>
+              <b>{item.figure}</b>
+            </button>
+          </li>
+        ))}
+      </ol>
+      {items.length > shown && (
+        <button type="button" class="link" onClick={() => setShown(shown + 100)}>
+          Show more ({items.length - shown} left)
+        </button>
+      )}
+    </section>
+  );
+}
+
+export function Legend({ scale, children }: { scale: Scale; children: ComponentChildren }) {
+  return (
+    <section class="float legend" aria-label="Legend">
+      <b>{scale.title}</b>
+      <ol>
+        {scale.steps.map((step) => (
+          <li key={step.from}>
+            <i style={{ background: `rgb(${step.colour})` }} />
+            {step.label}
+          </li>
+        ))}
+      </ol>
+      {children}
+    </section>
+  );
+}
+
+const EXPORTS: Record<string, string> = {
+  exact: "A row per incident, with case number, time and exact point.",
+  supervisor:
+    "A row per incident, by 150 m square and hour. No case numbers or sensitive offences.",
+  viewer:
+    "Counts by district and whole month, with small counts hidden. Fit for a council request.",
+};
+
+export function ExportButton({ filter, about }: { filter: Query; about: string }) {
+  const { role, lower_roles } = useOverview();
+  const [open, setOpen] = useState(false);
+  const roles = may("exact_records")
+    ? [role, ...lower_roles.filter((lower) => lower in EXPORTS)]
+    : [role];
+  return (
+    <>
+      <button type="button" class="link" onClick={() => setOpen(true)}>
+        Export…
+      </button>
+      {open && (
+        <Dialog title="Export as CSV" onClose={() => setOpen(false)}>
+          <p>{about}. Exports are recorded in the audit log.</p>
+          {roles.map((as) => (
+            <div key={as} class="row apart divided">
+              <p>
+                <b>{as === role ? "As you see it" : `Masked for a ${as}`}</b>
+                <br />
+                <span class="muted">{EXPORTS[as] ?? EXPORTS.exact}</span>
+              </p>
+              <a
+                class="button unbroken"
+                href={url("/incidents/export", { ...filter, as_role: as })}
+                download
+                aria-label={`Download: ${capital(as)}`}
+              >
+                Download
+              </a>
+            </div>
+          ))}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,170 @@
+/** The panel for the selected square. */
+
+import { Fragment } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { TimelineChart } from "../charts/timeline";
+import { odds, percent, period, placeName, rounded, when, whole } from "../format";
+import type { Loaded } from "../hooks";
+import type { Incident, Position, Timeline } from "../types";
+import { CaseView } from "../ui/case";
+import { CloseButton, Dialog } from "../ui/dialog";
+import { Awaited } from "../ui/feedback";
+import { Figure } from "../ui/layout";
+import { periodOf } from "./forecast";
+import type { ForecastEntry } from "./forecast-data";
+
+interface Outlook {
+  box_rank: number | null;
+  expected: number;
+  probability: number;
+  times_average: number;
+  factors: Record<string, number>;
+}
+
+export interface Place {
+  name: string | null;
+  ring: Position[];
+  counted_ring: Position[];
+  outlook: Outlook | null;
+  count: number;
+  by_offence: Record<string, number>;
+  months: Timeline;
+  incidents: Incident[];
+}
+
+function Shares({ of, write }: { of: Record<string, number>; write: (value: number) => string }) {
+  const entries = Object.entries(of)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 6);
+  const most = entries[0]?.[1] ?? 1;
+  return (
+    <div class="shares">
+      {entries
+        .filter(([, value]) => value >= most / 100)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <span>{name}</span>
+            <i style={{ width: `${(100 * value) / most}%` }} />
+            <span class="number">{write(value)}</span>
+          </Fragment>
+        ))}
+    </div>
+  );
+}
+
+function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: ForecastEntry }) {
+  const { probability, times_average: times, expected, factors } = outlook;
+  return (
+    <>
+      <div class="stack tight">
+        <p class="lead">
+          <b>{odds(probability, forecast.days)}</b>,{" "}
+          {times >= 1.05 ? `${rounded(times)} times` : times > 0.95 ? "about" : "less than"} the
+          average.
+        </p>
+        <div class="pair">
+          <Figure value={percent(probability)}>chance of at least one</Figure>
+          <Figure value={expected < 0.001 ? "0" : rounded(expected)}>incidents expected</Figure>
+        </div>
+        <p class="muted small">
+          {forecast.offence ?? "All offences"}, {periodOf(forecast)}
+        </p>
+      </div>
+      {Object.keys(factors).length > 0 && (
+        <section class="stack tight divided">
+          <h3>What the forecast rests on</h3>
+          <Shares of={factors} write={(value) => percent(value / expected)} />
+          <p class="muted small">These are what the model weighed, not causes.</p>
+        </section>
+      )}
+    </>
+  );
+}
+
+function Latest({ incidents }: { incidents: Incident[] }) {
+  const [opened, setOpened] = useState<Incident>();
+  return (
+    <section class="stack tight divided">
+      <h3>Latest incidents</h3>
+      {incidents.map((incident, index) => (
+        <div key={index} class="row apart">
+          <p>
+            {incident.offence}
+            <br />
+            <span class="muted small">
+              {[when(incident.occurred), incident.address ?? incident.street]
+                .filter(Boolean)
+                .join(" · ")}
+            </span>
+          </p>
+          {incident.key && (
+            <button type="button" class="link" onClick={() => setOpened(incident)}>
+              Open
+            </button>
+          )}
+        </div>
+      ))}
+      {opened?.key && (
+        <Dialog
+          title={opened.id ? `Case ${opened.id}` : "Record"}
+          onClose={() => setOpened(undefined)}
+        >
+          <CaseView which={{ key: opened.key }} />
+        </Dialog>
+      )}
+    </section>
+  );
+}
+
+interface Props {
+  place: Loaded<Place>;
+  at: Position;
+  span: [string, string];
+  forecast?: ForecastEntry | null;
+  onClose: () => void;
+}
+
+export function PlacePanel({ place, at, span, forecast, onClose }: Props) {
+  const panel = useRef<HTMLElement>(null);
+  const rank = place.data?.outlook?.box_rank;
+  // Each new place takes the focus.
+  useEffect(() => panel.current?.focus(), [String(at)]);
+  return (
+    <aside
+      ref={panel}
+      class="place stack"
+      aria-label="Selected place"
+      aria-busy={place.loading}
+      tabIndex={-1}
+    >
+      <div class="row apart">
+        <div>
+          <p class="muted small">{rank ? `Hotspot box ${rank}` : "Selected square"}</p>
+          <h2>{placeName(place.data?.name ?? null, at)}</h2>
+        </div>
+        <CloseButton onClick={onClose} />
+      </div>
+      <Awaited of={place}>
+        {({ outlook, count, by_offence, months, incidents, ring, counted_ring }) => (
+          <>
+            {forecast &&
+              (outlook ? (
+                <OutlookView outlook={outlook} forecast={forecast} />
+              ) : (
+                <p>The forecast does not cover this place.</p>
+              ))}
+            <section class="stack tight divided">
+              <Figure value={whole(count)}>recorded here, {period(...span)}</Figure>
+              {String(ring) !== String(counted_ring) && (
+                <p class="muted small">Counted in the 150 m square at the point you chose.</p>
+              )}
+              {Object.keys(by_offence).length > 1 && <Shares of={by_offence} write={whole} />}
+              <TimelineChart title="Per month" timeline={months} chosen={span} />
+            </section>
+            {incidents.length > 0 && <Latest incidents={incidents} />}
+          </>
+        )}
+      </Awaited>
+    </aside>
+  );
+}

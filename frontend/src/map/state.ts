@@ -1,0 +1,56 @@
+/** The whole view lives in the address bar, so that a link reproduces it. */
+
+import { useEffect, useState } from "preact/hooks";
+import type { Position } from "../types";
+
+type Name =
+  | "layer"
+  | "offence"
+  | "from"
+  | "to"
+  | "at"
+  | "camera"
+  | "places"
+  | "district"
+  | "measure"
+  | "forecast"
+  | "start"
+  | "days"
+  | "method"
+  | "cell"
+  | "coverage"
+  | "placement";
+
+export type MapState = Partial<Record<Name, string>>;
+export type Change = (changes: MapState, how?: "push" | "replace") => void;
+
+export const readState = (): MapState => Object.fromEntries(new URLSearchParams(location.search));
+
+export function writeState(changes: MapState, how: "push" | "replace"): void {
+  const entries = Object.entries({ ...readState(), ...changes }).filter(([, value]) => value);
+  const search = String(new URLSearchParams(entries)).replaceAll("%2C", ",");
+  history[`${how}State`](null, "", search ? `?${search}` : location.pathname);
+}
+
+export function useMapState(): [MapState, Change] {
+  const [state, setState] = useState(readState);
+  useEffect(() => {
+    const listener = () => setState(readState());
+    addEventListener("popstate", listener);
+    return () => removeEventListener("popstate", listener);
+  }, []);
+  return [
+    state,
+    (changes, how = "push") => {
+      writeState(changes, how);
+      setState(readState());
+    },
+  ];
+}
+
+export function numbersIn(text: string | undefined, count: number): number[] | undefined {
+  const numbers = text?.split(",").map(Number);
+  return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
+}
+
+export const asText = (position: Position) => position.map((value) => value.toFixed(6)).join();

@@ -1,0 +1,52 @@
+/** What each of the map's layers contributes to the page. */
+
+import type { ComponentChildren } from "preact";
+import type { Colour, Position } from "../types";
+import type { Change, MapState } from "./state";
+
+export interface MapSpec {
+  layers: Record<string, unknown>[];
+  scales: Record<"risk" | "counts", Colour[]>;
+  bounds: [west: number, south: number, east: number, north: number] | null;
+  kinds: string[];
+}
+
+export interface Context {
+  state: MapState;
+  change: Change;
+  spec: MapSpec;
+  /** Select a place, and bring it into view. */
+  visit: (position: Position) => void;
+}
+
+export interface Scale {
+  title: string;
+  steps: { from: number; label: string; colour: Colour }[];
+}
+
+export interface LayerView {
+  controls: ComponentChildren;
+  /** For the spec's layers, by id. Anything with a `tip` shows it under the pointer. */
+  data: Record<string, unknown[] | undefined>;
+  scale?: Scale;
+  message?: ComponentChildren;
+}
+
+export const colourOf = (scale: Scale, value: number) =>
+  scale.steps.findLast((step) => value >= step.from)?.colour ?? [0, 0, 0, 0];
+
+/** With fewer steps than colours, the colours are spread over the whole scale. */
+export function makeScale(
+  title: string,
+  starts: number[],
+  colours: Colour[],
+  label: (start: number) => string,
+): Scale {
+  const stride = (colours.length - 1) / Math.max(1, starts.length - 1);
+  const steps = starts.map((from, index) => ({
+    from,
+    label: label(from) + (index === starts.length - 1 ? "+" : ""),
+    colour: colours[Math.round(index * stride)] as Colour,
+  }));
+  return { title, steps };
+}

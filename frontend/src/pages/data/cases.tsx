@@ -1,0 +1,54 @@
+import { useState } from "preact/hooks";
+import { send } from "../../api";
+import { CaseView } from "../../ui/case";
+import { Confirmed } from "../../ui/dialog";
+import { Notes } from "../../ui/feedback";
+import { Form, Input } from "../../ui/forms";
+import { Card } from "../../ui/layout";
+
+export default function Cases() {
+  const [id, setId] = useState("");
+  const [outcome, setOutcome] = useState<string[]>([]);
+  async function find(values: Record<string, string>) {
+    setOutcome([]);
+    setId(values.id?.trim() ?? "");
+  }
+  async function seal() {
+    const { erased } = await send<{ erased: number }>("POST", "/cases/seal", { id });
+    setOutcome([
+      `Case ${id} is sealed. ${erased ? "Its records are erased" : "None of it was stored"}, and no import will bring it in.`,
+    ]);
+    setId("");
+  }
+  return (
+    <div class="stack">
+      <Card
+        title="Find a case"
+        about="See a case with its earlier versions, or seal it by court order."
+      >
+        <Form submit="Find" onSubmit={find}>
+          <div class="fields">
+            <Input label="Case number" name="id" autocomplete="off" required />
+          </div>
+        </Form>
+        <Notes tone="good" notes={outcome} />
+      </Card>
+      {id && (
+        <Card
+          key={id}
+          title={`Case ${id}`}
+          action={
+            <Confirmed
+              label="Seal this case"
+              question={`Seal case ${id} for good?`}
+              consequence="It is erased from every view, export and stored explanation, and later imports skip it. This cannot be undone."
+              act={seal}
+            />
+          }
+        >
+          <CaseView which={{ id }} />
+        </Card>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,97 @@
+import { useState } from "preact/hooks";
+import { send } from "../../api";
+import type { ImportOptions } from "../../types";
+import { Check, type Choice, Form, Input, Select } from "../../ui/forms";
+
+export const KINDS = {
+  folder: {
+    label: "Watched folder",
+    hint: "Its full path on the machine that runs the worker. New and changed files are imported, and left in place.",
+  },
+  socrata: { label: "Socrata dataset", hint: "Like https://HOST/resource/abcd-1234.json" },
+  arcgis: { label: "ArcGIS layer", hint: "Like https://HOST/…/FeatureServer/0" },
+};
+
+export interface Feed {
+  id: number;
+  name: string;
+  kind: keyof typeof KINDS;
+  address: string;
+  hour: number | null;
+  paused: boolean;
+  options: ImportOptions;
+  tried_at: string | null;
+  delivered_at: string | null;
+  error: string | null;
+  held: { upload: number; name: string; reason: string } | null;
+}
+
+export function schedule(hour: number | null, kind: Feed["kind"]): string {
+  if (hour === null) return kind === "folder" ? "Every minute" : "Every hour";
+  return `Daily at ${String(hour).padStart(2, "0")}:00`;
+}
+
+export function FeedForm({ feed, onSaved }: { feed?: Feed; onSaved: () => void }) {
+  const [kind, setKind] = useState(feed?.kind ?? "folder");
+  const [paused, setPaused] = useState(feed?.paused ?? false);
+  const hours = [null, ...Array(24).keys()].map(
+    (hour): Choice => [String(hour ?? ""), schedule(hour, kind)],
+  );
+  async function save({ name, address, hour, token, offence, sheet }: Record<string, string>) {
+    const options = { ...feed?.options, offence: offence || null, sheet: sheet || null };
+    const body = { name, kind, address, paused, options, hour: hour || null, token: token || null };
+    await (feed ? send("PUT", `/feeds/${feed.id}`, body) : send("POST", "/feeds", body));
+    onSaved();
+  }
+  return (
+    <Form submit="Save" onSubmit={save}>
+      <Input label="Name" name="name" defaultValue={feed?.name} required />
+      <Select
+        label="Source"
+        choices={Object.entries(KINDS).map(([name, { label }]) => [name, label])}
+        value={kind}
+        onValue={(value) => setKind(value as Feed["kind"])}
+      />
+      <Input
+        label={kind === "folder" ? "Folder" : "Address"}
+        hint={KINDS[kind].hint}
+        name="address"
+        defaultValue={feed?.address}
+        required
+      />
+      {kind !== "folder" && (
+        <Input
+          label="Token, if the service needs one"
+          hint={feed && "Leave it empty to keep the stored one."}
+          name="token"
+          type="password"
+          autocomplete="off"
+        />
+      )}
+      <Select
+        key={kind}
+        label="Fetch"
+        name="hour"
+        choices={hours}
+        initial={String((feed ? feed.hour : kind === "folder" ? null : 4) ?? "")}
+      />
+      <div class="pair">
+        <Input
+          label="One offence for every row"
+          hint="Only for files without an offence column."
+          name="offence"
+          defaultValue={feed?.options.offence ?? ""}
+        />
+        {kind === "folder" && (
+          <Input
+            label="Sheet or layer"
+            hint="Only for files that have several."
+            name="sheet"
+            defaultValue={feed?.options.sheet ?? ""}
+          />
+        )}
+      </div>
+      {feed && <Check label="Paused" checked={paused} onValue={setPaused} />}
+    </Form>
+  );
+}

@@ -1,0 +1,141 @@
+import { useState } from "preact/hooks";
+import { follow, send } from "../../api";
+import { counted, instant } from "../../format";
+import { useAction, useGet } from "../../hooks";
+import { refreshOverview } from "../../session";
+import type { Job } from "../../types";
+import { Confirmed, Dialog } from "../../ui/dialog";
+import { Awaited, JobProgress, Notes, Problem } from "../../ui/feedback";
+import { Card, Facts } from "../../ui/layout";
+import { type Feed, FeedForm, KINDS, schedule } from "./feed-form";
+import { ImportFlow } from "./import";
+
+interface Props {
+  feed: Feed;
+  onChanged: () => void;
+  onEdit: () => void;
+  onReview: () => void;
+}
+
+function FeedCard({ feed, onChanged, onEdit, onReview }: Props) {
+  const action = useAction();
+  const [job, setJob] = useState<Job>();
+  const [outcome, setOutcome] = useState<string[]>([]);
+  const { held } = feed;
+  async function fetchNow() {
+    setOutcome([]);
+    const started = await send<Job>("POST", `/feeds/${feed.id}/fetch`);
+    const { batches } = await follow(started.id, setJob).finally(() => {
+      setJob(undefined);
+      onChanged();
+    });
+    setOutcome([
+      batches
+        ? `Imported ${counted(batches, "file")}. See the History tab.`
+        : "Nothing new was imported.",
+    ]);
+  }
+  return (
+    <Card title={feed.name}>
+      <Facts
+        of={[
+          [KINDS[feed.kind].label, feed.address],
+          ["Fetched", feed.paused ? "Paused" : schedule(feed.hour, feed.kind)],
+          ["Last tried", feed.tried_at ? instant(feed.tried_at) : "Not yet"],
+          ["Last import", feed.delivered_at ? instant(feed.delivered_at) : "None yet"],
+        ]}
+      />
+      <Problem text={action.error ?? feed.error} />
+      {job && <JobProgress job={job} />}
+      {held ? (
+        <>
+          <p class="notice warning" role="status">
+            <b>{held.name} is held for review.</b> {held.reason} The feed waits until you decide.
+          </p>
+          <div class="row">
+            <button type="button" class="primary" onClick={onReview}>
+              Review the batch
+            </button>
+            <Confirmed
+              label="Discard it"
+              question="Discard this batch?"
+              consequence="Nothing of it is imported, and the feed goes on."
+              act={() => send("DELETE", `/uploads/${held.upload}`).then(onChanged)}
+            />
+          </div>
+        </>
+      ) : (
+        <Notes tone="good" notes={outcome} />
+      )}
+      <div class="row">
+        <button type="button" disabled={action.busy || !!held} onClick={() => action.run(fetchNow)}>
+          Fetch now
+        </button>
+        <button type="button" onClick={onEdit}>
+          Edit
+        </button>
+        <Confirmed
+          label="Remove"
+          question={`Remove ${feed.name}?`}
+          consequence="What it imported stays."
+          act={() => send("DELETE", `/feeds/${feed.id}`).then(onChanged)}
+        />
+      </div>
+    </Card>
+  );
+}
+
+export default function Feeds() {
+  const feeds = useGet<Feed[]>("/feeds");
+  const [editing, setEditing] = useState<Feed | "new">();
+  const [reviewing, setReviewing] = useState<Feed>();
+  function changed() {
+    setEditing(undefined);
+    setReviewing(undefined);
+    feeds.reload();
+    refreshOverview();
+  }
+  if (reviewing?.held) {
+    const { upload, name, reason } = reviewing.held;
+    return (
+      <div class="stack">
+        <p class="notice warning">Held because: {reason}</p>
+        <ImportFlow held={{ id: upload, name, options: reviewing.options }} onEnd={changed} />
+      </div>
+    );
+  }
+  return (
+    <div class="stack">
+      <Card
+        title="Feeds"
+        about="A feed imports new incidents unattended, and a fresh forecast follows. A batch that looks wrong is held here for you to review."
+        action={
+          <button type="button" class="primary" onClick={() => setEditing("new")}>
+            Add a feed
+          </button>
+        }
+      />
+      <Awaited of={feeds}>
+        {(all) =>
+          all.map((feed) => (
+            <FeedCard
+              key={feed.id}
+              feed={feed}
+              onChanged={changed}
+              onEdit={() => setEditing(feed)}
+              onReview={() => setReviewing(feed)}
+            />
+          ))
+        }
+      </Awaited>
+      {editing && (
+        <Dialog
+          title={editing === "new" ? "Add a feed" : `Edit ${editing.name}`}
+          onClose={() => setEditing(undefined)}
+        >
+          <FeedForm feed={editing === "new" ? undefined : editing} onSaved={changed} />
+        </Dialog>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+/** What the server said of the user and the data, and the theme. Components follow changes. */
+
+import { useEffect, useState } from "preact/hooks";
+import { get, meta } from "./api";
+import type { Overview } from "./types";
+
+let overview: Overview = JSON.parse(meta("overview") || "{}");
+const changes = new EventTarget();
+
+function useCurrent<T>(read: () => T): T {
+  const [, redraw] = useState({});
+  useEffect(() => {
+    const listener = () => redraw({});
+    changes.addEventListener("change", listener);
+    return () => changes.removeEventListener("change", listener);
+  }, []);
+  return read();
+}
+
+export const useOverview = () => useCurrent(() => overview);
+export const useTheme = () => useCurrent(() => document.documentElement.dataset.theme ?? "light");
+export const may = (permission: string) => overview.may.includes(permission);
+export const agencyZone = () => overview.timezone ?? "UTC";
+
+export async function refreshOverview(): Promise<void> {
+  overview = await get("/overview");
+  changes.dispatchEvent(new Event("change"));
+}
+
+export function switchTheme(): void {
+  const root = document.documentElement.dataset;
+  root.theme = root.theme === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", root.theme);
+  changes.dispatchEvent(new Event("change"));
+}

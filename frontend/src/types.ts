@@ -1,0 +1,87 @@
+/** The API's answers, as described at /api/openapi.json. */
+
+export type Role = "admin" | "analyst" | "supervisor" | "viewer";
+export type Position = [longitude: number, latitude: number];
+export type Colour = [red: number, green: number, blue: number];
+
+export interface Overview {
+  user: string;
+  role: Role;
+  lower_roles: Role[];
+  districts: string[] | null;
+  may: string[];
+  masking: string | null;
+  timezone: string | null;
+  simulated: boolean;
+  first_day: string | null;
+  last_day: string | null;
+  by_month: boolean;
+  days_behind: number | null;
+  area_is_provisional: boolean;
+  tiles_url: string | null;
+  tiles_credit: string | null;
+  warnings: string[];
+  offences: { name: string; sensitive: boolean; police_initiated: boolean }[];
+}
+
+export interface Job {
+  id: number;
+  kind: "import" | "forecast" | "feed";
+  state: "queued" | "running" | "done" | "failed" | "cancelled";
+  progress: number;
+  step: string;
+  result: { forecast?: number; import?: number; next_job?: number; batches?: number } | null;
+  error: string | null;
+}
+
+export interface Cell {
+  ring: Position[];
+  value: number;
+}
+
+export interface Bucket {
+  first_day: string;
+  last_day: string;
+  count: number;
+  complete: boolean;
+  /** For counts that are only known as a range. */
+  text?: string;
+}
+
+export interface Timeline {
+  unit: "day" | "week" | "month";
+  buckets: Bucket[];
+}
+
+export interface Incident {
+  offence: string;
+  occurred: string;
+  longitude: number | null;
+  latitude: number | null;
+  street?: string | null;
+  key?: string;
+  id?: string | null;
+  address?: string | null;
+}
+
+export interface ImportOptions {
+  columns?: Record<string, string>;
+  crs?: string | null;
+  offence?: string | null;
+  sheet?: string | null;
+  date_order?: string | null;
+  utc_is_local?: boolean | null;
+}
+
+export interface ImportEntry {
+  id: number;
+  file_name: string;
+  made_by: string;
+  made_at: string;
+  counts: Record<
+    "rows" | "new" | "changed" | "unchanged" | "merged" | "rejected" | "unlocated",
+    number
+  >;
+  notes: string[];
+  undone: boolean;
+}

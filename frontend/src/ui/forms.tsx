@@ -1,0 +1,144 @@
+import type { ComponentChildren, InputHTMLAttributes } from "preact";
+import { useId } from "preact/hooks";
+import { useAction } from "../hooks";
+import { Problem } from "./feedback";
+
+export type Choice = [value: string, label: string];
+
+interface Labelled {
+  label: string;
+  hint?: string;
+}
+
+function Field({
+  label,
+  hint,
+  id,
+  children,
+}: Labelled & { id: string; children: ComponentChildren }) {
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children}
+      {hint && (
+        <span id={`${id}-hint`} class="muted small">
+          {hint}
+        </span>
+      )}
+    </div>
+  );
+}
+
+type InputProps = Labelled &
+  InputHTMLAttributes<HTMLInputElement> & { onValue?: (value: string) => void };
+
+/** `onValue` is called with finished, valid values only. */
+export function Input({ label, hint, onValue, ...rest }: InputProps) {
+  const id = useId();
+  return (
+    <Field {...{ label, hint, id }}>
+      <input
+        id={id}
+        aria-describedby={hint && `${id}-hint`}
+        onChange={({ currentTarget: input }) => input.validity.valid && onValue?.(input.value)}
+        {...rest}
+      />
+    </Field>
+  );
+}
+
+interface SelectProps extends Labelled {
+  choices: Choice[];
+  name?: string;
+  value?: string;
+  /** For a form that reads its fields when it is sent. */
+  initial?: string;
+  onValue?: (value: string) => void;
+}
+
+export function Select({ label, hint, choices, initial, onValue, ...rest }: SelectProps) {
+  const id = useId();
+  return (
+    <Field {...{ label, hint, id }}>
+      <select
+        id={id}
+        aria-describedby={hint && `${id}-hint`}
+        onChange={(event) => onValue?.(event.currentTarget.value)}
+        {...rest}
+      >
+        {choices.map(([value, text]) => (
+          <option key={value} value={value} selected={value === initial || undefined}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+export function Check(props: { label: string; checked: boolean; onValue: (on: boolean) => void }) {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={props.checked}
+        onChange={(event) => props.onValue(event.currentTarget.checked)}
+      />
+      {props.label}
+    </label>
+  );
+}
+
+interface SegmentsProps {
+  label: string;
+  choices: Choice[];
+  value: string;
+  onValue: (value: string) => void;
+}
+
+export function Segments({ label, choices, value, onValue }: SegmentsProps) {
+  return (
+    <fieldset class="segments" aria-label={label}>
+      {choices.map(([choice, text]) => (
+        <button
+          key={choice}
+          type="button"
+          aria-pressed={choice === value}
+          onClick={() => onValue(choice)}
+        >
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+interface FormProps {
+  submit: string;
+  onSubmit: (values: Record<string, string>) => Promise<unknown>;
+  children?: ComponentChildren;
+  beside?: ComponentChildren;
+}
+
+export function Form({ submit, onSubmit, children, beside }: FormProps) {
+  const action = useAction();
+  return (
+    <form
+      class="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const values = Object.fromEntries(new FormData(event.currentTarget));
+        action.run(() => onSubmit(values as Record<string, string>));
+      }}
+    >
+      {children}
+      <Problem text={action.error} />
+      <div class="row">
+        <button type="submit" class="primary" disabled={action.busy}>
+          {submit}
+        </button>
+        {beside}
+      </div>
+    </form>
+  );
+}
