@@ -31,7 +31,7 @@ def area_around(x: Floats, y: Floats) -> BaseGeometry | None:
     near = distance[distance < FARTHEST_METRES]
     if not len(near):
         return None
-    reach = min(3 * np.quantile(near, 0.9, method="lower") + 10_000, FARTHEST_METRES)
+    reach = min(3 * np.quantile(near, 0.9, method="lower") + 20_000, FARTHEST_METRES)
     taken = np.unique(points[distance <= reach] // LATTICE_METRES @ (1, 1j)) * LATTICE_METRES
     corners = np.column_stack([taken.real, taken.imag])
     squares = shapely.box(*corners.T, *(corners + LATTICE_METRES).T)

@@ -47,6 +47,7 @@ class Preview(BaseModel):
     columns: dict[ColumnRole, str] = {}
     crs: str | None = None
     date_order: DateOrder | None = None
+    has_utc_marks: bool = False
     utc_is_local: bool = False
     rows: list[ParsedRow] = []
     points: list[tuple[float, float]] = []
@@ -86,6 +87,7 @@ def _fill(
     points = rows.select("longitude", "latitude").drop_nulls().unique(maintain_order=True)
     preview.columns, preview.crs = layout.columns, layout.to_remember().crs
     preview.date_order, preview.utc_is_local = layout.date_order, bool(layout.utc_is_local)
+    preview.has_utc_marks = preview.utc_is_local or (rows["occurred_offset"] == 0).any()
     preview.rows = [ParsedRow.model_validate(row) for row in shown.iter_rows(named=True)]
     preview.points = points.gather_every(points.height // SHOWN_POINTS + 1).rows()
     preview.notes = layout.notes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from beatcast.domain import ColumnRole as Role
 from beatcast.ingest.files.table import LINE, PROBLEM
 from beatcast.ingest.reading.layout import Layout
+from beatcast.ingest.reading.names import candidates
 from beatcast.ingest.reading.rows import TIMES
 from beatcast.ingest.reading.values import squash
 from beatcast.store.incidents import FIELD_SEPARATOR
@@ -46,10 +48,11 @@ def protect(vault: Vault, batch: pl.DataFrame, rows: pl.DataFrame, layout: Layou
     kept = _kept_columns(batch, rows, layout)
     fields = [pl.lit(f"{name}{FIELD_SEPARATOR}") + pl.lit(values) for name, values in kept.items()]
     narrative = FIELD_SEPARATOR + pl.col("narrative")
+    ids = {layout.columns.get(Role.ID), *chain(*candidates(Role.ID, list(kept)))}
     telling = [
         pl.lit(kept[name])
         for name in sorted(kept, key=squash)
-        if not ROW_NUMBERS.fullmatch(squash(name)) and name != layout.columns.get(Role.ID)
+        if not ROW_NUMBERS.fullmatch(squash(name)) and name not in ids
     ]
     facts = _joined([*IDENTIFYING, *TIMES[1:], "premises", "mo", "narrative", "unfounded"])
     texts = rows.with_columns(

@@ -108,7 +108,8 @@ def share_already_stored(session: Session) -> float:
         SELECT coalesce(avg(twin::int), 0) * (count(*) >= 10)::int FROM (
             SELECT EXISTS (
                 SELECT FROM incidents i
-                WHERE (i.x, i.y, i.day, i.offence_id) = (s.x, s.y, s.day, s.offence_id)
+                WHERE (i.day, i.x, i.y, i.offence_id) = (s.day, s.x, s.y, s.offence_id)
+                    AND i.occurred = s.occurred AND coalesce(i.street_key = s.street_key, true)
                     AND NOT EXISTS (SELECT FROM shared_cases c WHERE c.case_key = i.case_key)
             ) AS twin
             FROM (

@@ -112,8 +112,8 @@ def below_header(rows: Iterator[Row], score: HeaderScore) -> Table:
     if best < 2:
         widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
         index = next(at for at, width in enumerate(widths) if width > max(widths) / 2)
-        if any(re.fullmatch(r"[\d\s/.:,+-]{6,}", cell) for cell in top[index][1]):
-            raise Refusal("There is no header row. Add a first row that names the columns.")
+    if sum(bool(re.fullmatch(r"-?\d[\d\s/.:,+-]{5,}", cell)) for cell in top[index][1]) >= 2:
+        raise Refusal("There is no header row. Add a first row that names the columns.")
     return Table(top[index][1], chain(top[index + 1 :], rows))
 
 

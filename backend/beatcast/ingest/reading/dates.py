@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import polars as pl
 
@@ -18,7 +18,9 @@ CLOCK_AT_END = (
     r"(\d{1,2}:\d{2}.*|\d{1,2} ?[ap]\.?m\.?|\d{1,2}[.h]\d{2}(?:\.\d{2})?(?: ?[ap]m)?)$"
 )
 CLOCK = re.compile(
-    r"(\d{1,2})(?:[:.h](\d{2})(?:[:.](\d{2}))?)? ?(?:([ap])\.?m?\.?)? ?(?:hrs|h|uhr)? ?"
+    r"(\d{1,2})(?:[:.h](\d{2})(?:[:.](\d{2}))?)? ?(?:([ap])\.?m?\.?)? ?"
+    # Abbreviations such as EST are used loosely all year, and mean the local clock.
+    r"(?:hrs|h|uhr|[ecmp][sd]?t|ces?t|bst)? ?"
     r"(z|utc|gmt)? ?(?:([+-])(\d{1,2}):?(\d{2})?)?"
 )
 EXCEL_EPOCH_SECONDS = -25569 * 86400
@@ -100,6 +102,10 @@ def possible_orders(text: pl.Series) -> list[DateOrder]:
         return ["month-first"]
     if day_first:
         return []
+    # Several days of one month make sense; the 11th of several months does not. The 1st may.
+    for order, days, months in (("day-first", a, b), ("month-first", b, a)):
+        if days.n_unique() >= 3 and months.n_unique() == 1 and months[0] != 1:
+            return [cast(DateOrder, order)]
     if (a == b).all():
         return ["day-first", "month-first", "year-first"]
     return (

@@ -22,7 +22,11 @@ from beatcast.ingest.reading.dates import (
     read_clock,
     read_stamps,
 )
-from beatcast.ingest.reading.times import instants, why_utc_looks_local
+from beatcast.ingest.reading.times import (
+    hours_show_utc_is_local,
+    instants,
+    rhythm_hints_utc_is_local,
+)
 from beatcast.ingest.reading.values import numbers, squash
 
 
@@ -135,9 +139,10 @@ def settle_layout(
         if name := columns.get(role):
             is_named_hour = any(word in squash(name) for word in ("hour", "hr", "stunde", "hora"))
             layout.clock_units[role] = clock_unit(sample[name], is_named_hour)
-    layout.utc_is_local = options.utc_is_local
-    if options.utc_is_local is None:
-        _settle_utc(layout, sample, saved.utc_is_local)
+    said = (answer.utc_is_local for answer in (options, saved) if answer.utc_is_local is not None)
+    layout.utc_is_local = next(said, None)
+    if layout.utc_is_local is None:
+        _settle_utc(layout, sample)
     return layout
 
 
@@ -184,12 +189,19 @@ def _settle_date_order(
         )
 
 
-def _settle_utc(layout: Layout, sample: pl.DataFrame, saved: bool | None) -> None:
+def _settle_utc(layout: Layout, sample: pl.DataFrame) -> None:
+    """An hour column is proof. The daily rhythm is only a hint, so the file's word stands."""
     role = Role.OCCURRED if Role.OCCURRED in layout.columns else Role.REPORTED
-    seconds = layout.seconds(sample, role)
-    hours = None if seconds is None else seconds // 3600
-    reason = why_utc_looks_local(layout.stamps(sample, role), hours, layout.setting.timezone)
-    layout.utc_is_local = saved
-    if reason and saved is None:
+    stamps, seconds = layout.stamps(sample, role), layout.seconds(sample, role)
+    zone = layout.setting.timezone
+    if seconds is not None and hours_show_utc_is_local(stamps, seconds // 3600, zone):
         layout.utc_is_local = True
-        layout.notes.append(f"The times are marked as UTC but were read as local: {reason}.")
+        layout.notes.append(
+            "The times are marked as UTC but were read as local: "
+            "the hour column agrees with them as written."
+        )
+    elif rhythm_hints_utc_is_local(stamps, zone):
+        layout.notes.append(
+            "The times are marked as UTC and were read so, but their daily rhythm suggests that "
+            "they are local. If so, choose “local although marked UTC” (--utc-is-local)."
+        )

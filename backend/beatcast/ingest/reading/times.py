@@ -1,13 +1,15 @@
 """From times as written to instants, in the agency's zone."""
 
+import math
+
 import polars as pl
 
 from beatcast.domain import Precision
 from beatcast.ingest.reading.dates import PRECISION
+from beatcast.ingest.reading.values import share
 
 # Recorded crime is usually lowest from 03:00 to 07:00 local time.
 QUIET_HOURS = (3, 6)
-ROWS_FOR_A_RHYTHM = 1000
 
 
 def in_zone(wall: pl.Expr, zone: str) -> pl.Expr:
@@ -92,29 +94,29 @@ def as_text(instant: pl.Expr, precision: pl.Expr, zone: str) -> pl.Expr:
     )
 
 
-def why_utc_looks_local(stamps: pl.DataFrame, hours: pl.Series | None, zone: str) -> str | None:
-    """Evidence that times marked as UTC were never converted, or None."""
-    marked = stamps.select(
-        written=pl.col("wall").dt.hour(),
-        converted=local(pl.col("at"), zone).dt.hour(),
-        stated=pl.lit(hours, pl.Int64),
-        use=(pl.col("offset") == 0)
-        & ~_is_midnight(pl.col("wall"))
-        & ~_is_midnight(local(pl.col("at"), zone)),
-    ).filter("use", pl.col("written") != pl.col("converted"))
-    if stated := marked["stated"].count():
-        agreeing = (marked["written"] == marked["stated"]).sum()
-        return "the hour column agrees with them as written" if agreeing > 0.9 * stated else None
-    quiet_as_written = int(marked["written"].is_between(*QUIET_HOURS).sum())
-    quiet_converted = int(marked["converted"].is_between(*QUIET_HOURS).sum())
-    margin = 2 * (quiet_converted**0.5 - quiet_as_written**0.5)
-    if (
-        marked.height >= ROWS_FOR_A_RHYTHM
-        and quiet_as_written < 0.8 * quiet_converted
-        and margin > 5
-    ):
-        return "only as written is the quietest time of day before dawn"
-    return None
+def hours_show_utc_is_local(stamps: pl.DataFrame, hours: pl.Series, zone: str) -> bool:
+    """Whether an hour column agrees with times marked as UTC just as they are written."""
+    marked = _marked_utc(stamps.with_columns(stated=hours), zone).drop_nulls("stated")
+    return share(marked["written"] == marked["stated"]) > 0.9
+
+
+def rhythm_hints_utc_is_local(stamps: pl.DataFrame, zone: str) -> bool:
+    """Whether times marked as UTC are quiet before dawn only as they are written."""
+    marked = _marked_utc(stamps, zone)
+    as_written, converted = (
+        int(marked[n].is_between(*QUIET_HOURS).sum()) for n in ("written", "converted")
+    )
+    return as_written < 0.8 * converted and 2 * (math.sqrt(converted) - math.sqrt(as_written)) > 5
+
+
+def _marked_utc(stamps: pl.DataFrame, zone: str) -> pl.DataFrame:
+    """The hour as written and as converted, where they differ and neither is a bare date."""
+    wall, there = pl.col("wall"), local(pl.col("at"), zone)
+    return (
+        stamps.filter(pl.col("offset") == 0, ~_is_midnight(wall), ~_is_midnight(there))
+        .with_columns(written=wall.dt.hour(), converted=there.dt.hour())
+        .filter(pl.col("written") != pl.col("converted"))
+    )
 
 
 def _is_midnight(wall: pl.Expr) -> pl.Expr:

@@ -26,6 +26,7 @@ interface Reading {
   columns: Record<string, string>;
   crs: string | null;
   date_order: string | null;
+  has_utc_marks: boolean;
   utc_is_local: boolean;
   rows: (Record<"case_id" | "occurred" | "address" | "problem", string | null> & {
     line: number;
@@ -173,6 +174,13 @@ function Corrections({
           ...others.filter(([role]) => reading.columns[role]),
         ])}
       </div>
+      {reading.has_utc_marks && (
+        <Check
+          label="These times are local although marked UTC"
+          checked={reading.utc_is_local}
+          onValue={(on) => adjust({ utc_is_local: on })}
+        />
+      )}
       <details>
         <summary>More columns and options</summary>
         <div class="stack">
@@ -187,11 +195,6 @@ function Corrections({
             {!needsSystem && system}
             {!needsOffence && oneOffence}
           </div>
-          <Check
-            label="These times are local although marked UTC"
-            checked={reading.utc_is_local}
-            onValue={(on) => adjust({ utc_is_local: on })}
-          />
         </div>
       </details>
       <p class="muted small">

@@ -33,10 +33,10 @@ def fit(history: History, seed: int) -> Model:
 
     size = len(_patterns(history))
     rows, hits = np.vstack([np.empty((0, size)), *places]), np.concatenate([[], *place_counts])
-    place_weights = _poisson_weights(rows, hits, np.full(size, hits.sum()))
+    place_weights = poisson_weights(rows, hits, np.full(size, hits.sum()))
     place_weights /= place_weights.sum()
     rows = np.reshape(levels, (-1, len(HALF_LIVES) + 1))
-    level_weights = _poisson_weights(rows, np.array(level_counts, float), rows.sum(axis=0))
+    level_weights = poisson_weights(rows, np.array(level_counts, float), rows.sum(axis=0))
 
     def predict(now: History) -> Prediction:
         total = _levels(now) @ level_weights
@@ -75,7 +75,7 @@ def _patterns(history: History) -> list[tuple[str, Floats]]:
     return patterns
 
 
-def _poisson_weights(rows: Floats, counts: Floats, exposure: Floats) -> Floats:
+def poisson_weights(rows: Floats, counts: Floats, exposure: Floats) -> Floats:
     """Weights w > 0 for rates `rows @ w`, where `exposure @ w` is the sum of all rates.
 
     A weak prior pulls them toward equal shares, which is all that a short history can support.

@@ -1,0 +1,111 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import PASSWORD, ROOT
+
+# Without a graphics card, the map is drawn in software.
+PATIENCE_MS = 90_000
+AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    with sync_playwright() as playwright:
+        path = (
+            shutil.which("chromium")
+            or shutil.which("chromium-browser")
+            or playwright.chromium.executable_path
+        )
+        if not Path(path).exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "No Chromium could be found or installed."
+            )
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+class Person:
+    """A browser of their own, in a zone far from the agency's."""
+
+    def __init__(self, chromium, url):
+        context = chromium.new_context(
+            base_url=url, timezone_id="Asia/Tokyo", viewport={"width": 1200, "height": 760}
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        self.page = page = context.new_page()
+        self.problems = []
+        page.on(
+            "console",
+            lambda message: message.type == "error" and self.problems.append(message.text),
+        )
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+        page.on(
+            "request",
+            lambda sent: (
+                sent.url.startswith((url, "data:", "blob:")) or self.problems.append(sent.url)
+            ),
+        )
+
+    def fill(self, **fields):
+        for label, value in fields.items():
+            self.page.get_by_label(label.replace("_", " "), exact=True).fill(value)
+
+    def press(self, name, within=None):
+        scope = within or self.page
+        scope.get_by_role("button", name=name, exact=True).or_(
+            scope.get_by_role("link", name=name, exact=True)
+        ).click()
+
+    def confirm(self, name, within=None):
+        self.press(name, within)
+        self.press(name, self.page.get_by_role("dialog"))
+        expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0)
+
+    def choose_file(self, label, path):
+        self.page.get_by_label(label).set_input_files(path)
+
+    def downloaded(self, name):
+        with self.page.expect_download() as download:
+            self.press(name)
+        return Path(download.value.path()).read_text()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def sign_in(self, name, password=PASSWORD, at="/"):
+        self.page.goto(at)
+        self.fill(User_name=name, Password=password)
+        self.press("Sign in")
+        self.sees(name)
+        expect(self.page.get_by_role("heading", name="Sign in")).to_have_count(0)
+        return self
+
+    def sees_the_map(self):
+        expect(self.page.locator(".surface")).to_have_attribute("aria-busy", "false")
+
+    def finds_it_accessible(self):
+        self.page.evaluate(AXE.read_text())
+        found = self.page.evaluate("axe.run().then((result) => result.violations)")
+        assert [(v["id"], v["nodes"][0]["html"]) for v in found] == []
+
+
+@pytest.fixture
+def visit(chromium):
+    """Fails the test on any console error or request to another host."""
+    people = []
+
+    def start(server):
+        people.append(Person(chromium, server.url))
+        return people[-1]
+
+    yield start
+    for person in people:
+        person.page.context.close()
+    assert [problem for person in people for problem in person.problems] == []

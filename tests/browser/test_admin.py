@@ -1,0 +1,121 @@
+import os
+
+import pyotp
+from playwright.sync_api import expect
+
+from tests.support import PASSWORD, read_csv, table
+
+
+def test_managing_users_and_reading_the_audit_log(city, serve, visit):
+    server = serve(city)
+    admin = visit(server).sign_in("admin", at="/admin")
+    admin.press("Add a user")
+    admin.fill(User_name="sam")
+    admin.page.get_by_label("Role").select_option("supervisor")
+    admin.page.get_by_label("Limit to some districts").check()
+    admin.page.get_by_label("Eastside").check()
+    admin.press("Add user")
+    link = admin.page.locator(".secret").inner_text()
+    admin.press("Close")
+
+    sam = visit(server)
+    sam.page.goto(link)
+    sam.fill(New_password=PASSWORD, Repeat_it=PASSWORD)
+    sam.press("Save and sign in")
+    sam.sees("You see only: Eastside")
+    sam.sees("What is masked")
+    sam.sees("Hotspot boxes")
+    assert sam.page.get_by_role("navigation").inner_text() == "Map"
+    sam.page.goto("/account")
+    sam.page.get_by_label("Current password").first.fill(PASSWORD)
+    sam.press("Set it up")
+    sam.fill(The_code_that_the_app_shows=pyotp.TOTP(sam.page.locator(".secret").inner_text()).now())
+    sam.press("Switch it on")
+    sam.sees("Keep these recovery codes")
+    sam.finds_it_accessible()
+
+    for _ in range(5):
+        city.visitor().post("/api/v1/login", json={"name": "sam", "password": "wrong"})
+    admin.page.reload()
+    row = admin.page.get_by_role("row", name="sam")
+    admin.press("Unlock", row)
+    expect(row).to_contain_text("Active, two-step")
+    admin.confirm("Disable", row)
+    admin.finds_it_accessible()
+    sam.page.reload()
+    sam.sees("Sign in")
+
+    city.api("analyst").post("/cases/open", json={"id": "PLANT-7391"})
+    admin.press("Audit log")
+    admin.fill(Case_number="plant-7391")
+    admin.press("Search")
+    expect(admin.page.locator("tbody")).to_contain_text("Case opened")
+    assert [row["user"] for row in read_csv(admin.downloaded("Export these results"))] == [
+        "analyst"
+    ]
+    admin.finds_it_accessible()
+
+
+def test_answering_a_council_request(city, serve, visit):
+    analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&offence=Robbery")
+    analyst.press("Export…")
+    rows = read_csv(analyst.downloaded("Download: Viewer"))
+    assert list(rows[0]) == ["district", "month", "offence", "at_least", "at_most", "residents"]
+    assert {(row["at_least"], row["at_most"]) for row in rows if int(row["at_least"]) < 5} == {
+        ("0", "4")
+    }
+    analyst.press("Close")
+
+    analyst.page.locator(".menu summary").click()
+    analyst.press("Preview as viewer")
+    analyst.sees("A count under 5 is hidden")
+    analyst.press("Rate per resident")
+    analyst.sees("Incidents per 1,000 residents")
+    analyst.sees_the_map()
+    analyst.page.locator(".menu summary").click()
+    analyst.press("Switch light and dark")
+    analyst.finds_it_accessible()
+    analyst.press("End the preview")
+    analyst.sees("Hotspot boxes")
+
+
+def test_looking_after_the_data(city, serve, visit, tmp_path):
+    (tmp_path / "odd.csv").write_text(
+        table(*(f"N{n},Theft,2024-12-31 10:{n + 10},," for n in range(9)))
+    )
+    os.utime(tmp_path / "odd.csv", (1e9, 1e9))
+    admin = visit(serve(city)).sign_in("admin", at="/data/feeds")
+    admin.press("Add a feed")
+    admin.fill(Name="Records", Folder=str(tmp_path))
+    admin.press("Save")
+    admin.sees("No incidents have arrived")
+    admin.press("Fetch now")
+    admin.sees("odd.csv is held for review")
+    admin.finds_it_accessible()
+    admin.press("Review the batch")
+    admin.sees("Held because")
+    admin.press("Import", admin.page.locator("#page"))
+    admin.sees("9 off the map")
+
+    admin.press("Quality")
+    admin.page.get_by_role("button", name="Keep off the map").first.click()
+    admin.sees("On a default point")
+    admin.finds_it_accessible()
+
+    admin.press("Offences")
+    admin.fill(Group_of_Vehicle_theft="Theft")
+    admin.page.keyboard.press("Tab")
+    admin.sees("Saved Vehicle theft")
+    admin.finds_it_accessible()
+
+    admin.press("Layers")
+    admin.choose_file("Choose the weather file", city.file("date,Tmax_C\n2024-07-01,31\n"))
+    admin.sees("Stored: 1 day")
+    admin.finds_it_accessible()
+
+    admin.press("Cases")
+    admin.fill(Case_number="PLANT-7391")
+    admin.press("Find")
+    admin.sees("Zebulon")
+    admin.confirm("Seal this case")
+    admin.sees("Its records are erased")

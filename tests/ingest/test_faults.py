@@ -1,0 +1,190 @@
+"""Faults that agencies have really published."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from beatcast.ingest.offences import preset_group
+from tests.support import HEADER, read_csv, spread_rows, square, table
+
+WASHINGTON = square(-77.12, 38.79, -76.9, 39.0)
+
+
+def two_months(per_day=3):
+    days = [date(2024, 3, 1) + timedelta(days=n) for n in range(60)]
+    return [row for n, day in enumerate(days) for row in spread_rows(per_day, n * per_day, day)]
+
+
+def forecast_cells(agency, *options):
+    path = agency.folder / "cells.csv"
+    agency.run("forecast", "--method", "count", "--output", path, *options)
+    return read_csv(path.read_text())
+
+
+def test_stray_points_stay_in_the_totals_and_do_not_inflate_the_grid(agency):
+    strays = [
+        "Z1,Theft,2024-03-05,0,0",
+        "Z2,Theft,2024-03-05,-1,-1",
+        "Z3,Theft,2024-03-05,,",
+        "Z4,Theft,2024-03-05,-98.5,39.8",
+    ]
+    assert agency.load(table(*two_months(), *strays)) == {"new": 184, "unlocated": 4}
+    counts = agency.api().get("/counts/cells").json()
+    assert (counts["total"], counts["unlocated"], sum(c["value"] for c in counts["cells"])) == (
+        184,
+        4,
+        180,
+    )
+    assert len(forecast_cells(agency)) < 2500
+
+
+def test_a_provisional_area_grows_and_a_boundary_replaces_it(agency):
+    agency.load(table(*spread_rows(20)))
+    assert agency.load(
+        table("N1,Theft,2024-03-05,-77.0,39.02", "N2,Theft,2024-03-05,-77.01,39.03")
+    ) == {"new": 2}
+    admin = agency.api()
+    assert admin.get("/overview").json()["area_is_provisional"]
+    agency.set_boundary(WASHINGTON)
+    assert not admin.get("/overview").json()["area_is_provisional"]
+    assert admin.get("/quality").json()["unlocated"] == {"outside_area": 2}
+
+
+def test_latitude_and_longitude_swapped_in_some_rows(agency):
+    assert agency.load(table(*spread_rows(5), "S1,Theft,2024-03-20,38.91,-77.02")) == {"new": 6}
+    assert list(agency.exported()[-1].values())[3:] == ["-77.02", "38.91"]
+
+
+@pytest.mark.parametrize("with_boundary", [False, True])
+def test_feet_taken_for_metres(agency, with_boundary):
+    if with_boundary:
+        agency.set_boundary(square(-122.85, 45.43, -122.47, 45.66))
+    feet = table(
+        "1,Theft,2024-03-05,7624094,709457",
+        "2,Theft,2024-03-05,7640018,687679",
+        header="case,offence,date,x,y",
+    )
+    message = agency.refused_file(feet, "--crs", "EPSG:2838")
+    assert "feet are taken for metres" in message
+    assert "Oregon North (ft)" in message
+
+
+@pytest.mark.parametrize("with_boundary", [False, True])
+def test_another_citys_file(agency, with_boundary):
+    agency.load(table(*spread_rows(20)))
+    if with_boundary:
+        agency.set_boundary(WASHINGTON)
+    baltimore = table(*(f"B{n},Theft,2024-03-05,{-76.61 - n / 1000},39.29" for n in range(50)))
+    assert "another city's file" in agency.refused_file(baltimore)
+
+
+def test_unrelated_addresses_on_one_point_are_unlocated_but_a_busy_store_is_not(agency):
+    header = f"{HEADER},address"
+    streets = [f"{a}{b}wood" for a in "abcdefgh" for b in "aeiou"]
+    default = [
+        f"D{n},Theft,2024-03-05,-77.0,38.9,{n + 1} N {name} St" for n, name in enumerate(streets)
+    ]
+    store = [f"S{n},Theft,2024-03-05,-77.02,38.91,{100 + n} Main St" for n in range(200)]
+    assert agency.load(table(*default[:6], *store, header=header)) == {"new": 206}
+    assert agency.load(table(*default[6:], header=header)) == {"new": 34, "unlocated": 34}
+    admin = agency.api()
+    assert admin.get("/quality").json()["unlocated"] == {"default_point": 40}
+
+    admin.put("/quality/points", json={"longitude": -77.0, "latitude": 38.9, "is_default": False})
+    admin.put("/quality/points", json={"longitude": -77.02, "latitude": 38.91, "is_default": True})
+    agency.load(table("D99,Theft,2024-03-05,-77.0,38.9,1 Last St", header=header))
+    assert admin.get("/quality").json()["unlocated"] == {"default_point": 200}
+
+
+def test_case_numbers_rounded_by_excel(agency):
+    rounded = table(
+        "2.01403E+11,Theft,2024-03-05,-77,38.9", "2.01403E+11,Theft,2024-03-05,-77.01,38.9"
+    )
+    assert "rounded the case numbers" in agency.refused_file(rounded)
+    assert agency.load(rounded, "--column", "id=") == {"new": 2}
+
+
+def test_a_third_of_all_times_at_midnight_makes_no_night_peak(agency):
+    dummies = [f"M{n},Theft,2024-03-15 00:00,-77,38.9" for n in range(30)]
+    agency.load(table(*spread_rows(60), *dummies))
+    assert {row["occurred"] for row in agency.exported() if row["id"][0] == "M"} == {"2024-03-15"}
+    assert agency.api().get("/quality").json()["precision"] == {"minute": 60, "day": 30}
+
+
+def test_a_real_midnight_is_kept(agency):
+    agency.load(table(*spread_rows(60), "M1,Theft,2024-03-15 00:00,-77,38.9"))
+    assert agency.exported()[0]["occurred"] == "2024-03-15T00:00-04:00"
+
+
+def test_a_self_crossing_boundary_keeps_both_lobes(agency):
+    bow_tie = square(0, 0, 0, 0)
+    bow_tie["geometry"]["coordinates"] = [
+        [[-77.1, 38.8], [-76.9, 39.0], [-76.9, 38.8], [-77.1, 39.0], [-77.1, 38.8]]
+    ]
+    agency.set_boundary(bow_tie)
+    rows = [
+        "W,Theft,2024-03-05,-77.08,38.9",
+        "E,Theft,2024-03-05,-76.92,38.9",
+        "N,Theft,2024-03-05,-77,38.98",
+    ]
+    assert agency.load(table(*rows)) == {"new": 3, "unlocated": 1}
+
+
+def test_a_campus_2_km_wide(agency):
+    agency.set_boundary(square(-77.05, 38.88, -77.027, 38.898))
+    agency.load(table(*two_months(6)))
+    boxes = agency.folder / "boxes.geojson"
+    assert 170 < len(forecast_cells(agency, "--hotspots", boxes)) < 260
+    assert len(json.loads(boxes.read_text())["features"]) == 2
+
+
+def test_mistyped_years_do_not_stretch_the_data(agency):
+    agency.load(
+        table(*two_months(), "T1,Theft,2025-03-05,-77,38.9", "T2,Theft,1942-03-05,-77,38.9")
+    )
+    overview = agency.api().get("/overview").json()
+    assert (overview["first_day"], overview["last_day"]) == ("2024-03-01", "2024-04-29")
+
+
+def test_missing_days_are_not_a_fall_in_crime(agency):
+    agency.load(
+        table(
+            *(row for row in two_months(10) if not any(f"04-{day}" in row for day in (20, 21, 22)))
+        )
+    )
+    admin = agency.api()
+    assert admin.get("/quality").json()["gaps"] == [["2024-04-20", "2024-04-22"]]
+    buckets = admin.get("/counts/timeline").json()["buckets"]
+    assert [b["first_day"][5:] for b in buckets if not b["complete"]] == [
+        "04-20",
+        "04-21",
+        "04-22",
+        "04-29",
+    ]
+    for options in ([], ["--as-of", "2024-05-03"]):
+        assert sum(
+            float(cell["expected"]) for cell in forecast_cells(agency, *options)
+        ) == pytest.approx(70)
+
+
+@pytest.mark.parametrize(
+    ("label", "sensitive", "police_initiated"),
+    [
+        ("SEX ABUSE", True, False),
+        ("CRIM SEXUAL ASSAULT", True, False),
+        ("INTIMATE PARTNER - SIMPLE ASSAULT", True, False),
+        ("Offenses Against The Family And Children", True, False),
+        ("ASSAULT_DV", True, False),
+        ("NARCOTICS", False, True),
+        ("Traffic Stop", False, True),
+        ("Warrant", False, True),
+        ("Robbery at a bus stop", False, False),
+        ("Burglary, drug store", False, False),
+        ("Grape theft, minor damage", False, False),
+        ("ASSAULT W/DANGEROUS WEAPON", False, False),
+    ],
+)
+def test_marks_are_preset_from_the_label(label, sensitive, police_initiated):
+    group = preset_group(label)
+    assert (group.sensitive, group.police_initiated) == (sensitive, police_initiated)

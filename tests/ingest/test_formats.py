@@ -1,0 +1,242 @@
+"""The same incidents, saved in many ways, give the same records."""
+
+import gzip
+import io
+import json
+import zipfile
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pyogrio.raw
+import pytest
+import shapely
+from pyproj import Transformer
+
+from beatcast.ingest.files import table as tables
+from tests.support import HEADER, geojson, spread_rows, square, table
+
+ROWS = [
+    ("A1", "Robbery", "2024-03-05 14:30", -77.03, 38.9),
+    ("A2", "Théft, other", "2024-03-25 09:05", -77.01, 38.92),
+]
+EXPECTED = [
+    ["A1", "Robbery", "2024-03-05T14:30-05:00", "-77.03", "38.9"],
+    ["A2", "Théft, other", "2024-03-25T09:05-04:00", "-77.01", "38.92"],
+]
+NAMES = HEADER.split(",")
+RECORDS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
+CLEAN = table(
+    "A1,Robbery,2024-03-05 14:30,-77.03,38.9", 'A2,"Théft, other",2024-03-25 09:05,-77.01,38.92'
+)
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook(*titles):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me: this sheet holds no incidents"])
+    for title in titles:
+        sheet = book.create_sheet(title)
+        for row in (["Incidents in March"], [], NAMES):
+            sheet.append(row)
+        for case, offence, occurred, *point in ROWS:
+            sheet.append([case, offence, datetime.fromisoformat(occurred), *point])
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def feature(record):
+    point = {"type": "Point", "coordinates": [record["longitude"], record["latitude"]]}
+    return {"type": "Feature", "geometry": point, "properties": {n: record[n] for n in NAMES[:3]}}
+
+
+def written(header, *rows):
+    return table(f"A1,Robbery,{rows[0]}", f'A2,"Théft, other",{rows[1]}', header=header)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "title and empty rows": "Incidents, March 2024\n\n" + CLEAN.replace("\nA2", "\n,,,,\n \nA2"),
+    "header repeated": CLEAN.replace("\nA2", f"\n{HEADER}\nA2"),
+    "spaces after commas": CLEAN.replace(",", ", ").replace(",  ", ", "),
+    "semicolons and decimal commas": (
+        "sep=;\nCase No;OFFENSE;Date;Long;Lat\nA1;Robbery;05.03.2024 14:30;-77,03;38,9\n"
+        "A2;Théft, other;25.03.2024 09:05;-77,01;38,92\n"
+    ),
+    "tabs": "\n".join("\t".join(map(str, row)) for row in (NAMES, *ROWS)),
+    "split date and HHMM": written(
+        "dr_no,crm_cd_desc,date_occ,time_occ,lon,lat",
+        "03/05/2024 12:00:00 AM,1430,-77.03,38.9",
+        "03/25/2024 12:00:00 AM,905,-77.01,38.92",
+    ),
+    "date parts": written(
+        "id,type,YEAR,MONTH,DAY,HOUR,MINUTE,X,Y",
+        "2024,3,5,14,30,-77.03,38.9",
+        "2024,3,25,9,5,-77.01,38.92",
+    ),
+    "WKT and epoch": written(
+        "IncidentNumber,CrimeType,StartDate,the_geom",
+        "1709667000000,POINT (-77.03 38.9)",
+        "1711371900000,POINT (-77.01 38.92)",
+    ),
+    "(lat, lon)": written(
+        "case,offence,reported,Location",
+        '2024-03-05 14:30,"(38.9, -77.03)"',
+        '2024-03-25 09:05,"(38.92, -77.01)"',
+    ),
+    "columns named the wrong way round": CLEAN.replace("longitude,latitude", "latitude,longitude"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "zip": zipped({"out/export.csv": CLEAN, "README.txt": "Hello", "__MACOSX/._export.csv": "x"}),
+    "xlsx": workbook("March"),
+    "JSON": json.dumps(RECORDS),
+    "JSON in an envelope": json.dumps({"total": 2, "result": {"records": RECORDS}}, indent=2),
+    "JSON Lines, gzipped": gzip.compress("\n".join(map(json.dumps, RECORDS)).encode()),
+    "GeoJSON": geojson(*map(feature, RECORDS)),
+}
+
+
+def values(agency):
+    return [list(row.values()) for row in agency.exported()]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_saved_as(agency, name):
+    assert agency.load(SAVED[name]) == {"new": 2}
+    assert values(agency) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_map_data_brings_its_own_coordinate_system(agency, suffix):
+    project = Transformer.from_crs(4326, 26985, always_xy=True).transform
+    points = shapely.to_wkb([shapely.Point(project(*row[3:])) for row in ROWS])
+    fields = [np.array([row[index] for row in ROWS], object) for index in range(3)]
+    path = agency.folder / f"points.{suffix}"
+    pyogrio.raw.write(path, points, fields, NAMES[:3], crs="EPSG:26985", geometry_type="Point")
+    parts = {
+        f"folder/{file.name.upper()}": file.read_bytes() for file in agency.folder.glob("points.*")
+    }
+    agency.load(path if suffix == "gpkg" else zipped(parts))
+    assert values(agency) == EXPECTED
+
+
+def test_several_sheets_get_a_question(agency):
+    book = workbook("North", "South")
+    assert "--sheet North\n  --sheet South" in agency.refused_file(book)
+    assert agency.load(book, "--sheet", "south") == {"new": 2}
+
+
+def test_ambiguous_dates_get_a_question_once(agency):
+    file = table("A1,Theft,03/04/2024,-77.03,38.9")
+    assert "03/04/2024 can be read day first or month first" in agency.refused_file(file)
+    agency.load(file, "--date-order", "day-first")
+    agency.load(table("A2,Theft,05/04/2024,-77.03,38.9"))
+    assert [row["occurred"] for row in agency.exported()] == ["2024-04-03", "2024-04-05"]
+
+
+def test_a_corrected_guess_is_remembered_but_a_given_offence_is_not(agency):
+    header = "Ref,Wann,Ost,Nord"
+    columns = ["--column=id=ref", "--column=occurred=Wann", "--column=x=Ost", "--column=y=Nord"]
+    agency.load(table("A1,2024-03-05,-77.03,38.9", header=header), *columns, "--offence", "Arson")
+    later = table("A2,2024-03-06,-77.03,38.9", header=header)
+    assert "No column names the offence" in agency.refused_file(later)
+    agency.load(later, "--offence", "Theft")
+    assert [(row["id"], row["offence"]) for row in agency.exported()] == [
+        ("A1", "Arson"),
+        ("A2", "Theft"),
+    ]
+
+
+def test_two_equally_likely_columns_get_a_question(agency):
+    file = table("Theft,2024-03-05,2024-03-09,-77,38.9", header="offence,A_date,B_date,lon,lat")
+    assert "--column occurred=A_date\n  --column occurred=B_date" in agency.refused_file(file)
+
+
+def test_projected_coordinates_get_suggestions(agency):
+    file = table(
+        "A1,Theft,2024-03-05,399175,134089",
+        "A2,Theft,2024-03-05,396546,137533",
+        header="case,offence,date,x,y",
+    )
+    assert "not degrees" in agency.refused_file(file)
+    agency.set_boundary(square(-77.12, 38.79, -76.9, 39.0))
+    assert "--crs EPSG:26985  NAD83 / Maryland: 100% inside" in agency.refused_file(file)
+    agency.load(file, "--crs", "EPSG:26985")
+    assert float(agency.exported()[0]["longitude"]) == pytest.approx(-77.0095, abs=1e-4)
+
+
+def test_times_marked_utc_that_an_hour_column_shows_to_be_local(agency):
+    file = table(
+        "A1,Theft,2024-03-05T14:30:00Z,14,-77,38.9", header="case,offence,date,hour,lon,lat"
+    )
+    result = agency.invoke("import", agency.file(file))
+    assert "the hour column agrees" in result.stderr
+    assert agency.exported()[0]["occurred"] == "2024-03-05T14:30-05:00"
+    agency.load(file, "--utc-is-utc")
+    assert agency.exported()[0]["occurred"] == "2024-03-05T09:30-05:00"
+
+
+def test_dates_marked_as_midnight_utc_keep_their_day(agency):
+    agency.load(table("A1,Theft,2024-03-05T00:00:00Z,-77,38.9"))
+    assert agency.exported()[0]["occurred"] == "2024-03-05"
+
+
+def test_rows_after_the_sample_are_read_alike_and_keep_their_line_numbers(agency, monkeypatch):
+    monkeypatch.setattr("beatcast.ingest.files.delimited.SAMPLE_ROWS", 60)
+    monkeypatch.setattr(tables, "BATCH_ROWS", 10)
+    rows = spread_rows(120)
+    rows[75] = "X1,Theft,never,-77,38.9"
+    rows[88] = 'X2,"Two\nlines",2024-03-15,-77,38.9'
+    rows[95] = "X3,Theft,2024-03-15,-77,38.9,surplus"
+    rows[110] = "X4,Theft,,-77,38.9"
+    assert agency.load(table(*rows).replace("\n", "\r\n")) == {"new": 117, "rejected": 3}
+    assert agency.sql("SELECT line, reason FROM rejected_rows ORDER BY 1") == [
+        (77, "the date cannot be read"),
+        (98, "5 header names stand over a row of 6 fields"),
+        (113, "there is no date"),
+    ]
+    assert {row["offence"] for row in agency.exported()} == {"Theft", "Two lines"}
+
+
+REFUSED = {
+    "The file is empty": "",
+    "a header but no rows": HEADER,
+    "does not look like an incident export": "name,price\nTea,3\n",
+    "This is not a table": "%PDF-1.7 ...",
+    "no coordinates": "case,offence,date\nA1,Theft,2024-03-05\n",
+    "no header row": "17,12/31/2015,FORGERY,40.8288,-73.9166\n",
+    "not UTF-8": CLEAN.encode("cp1252"),
+    "line 3 is not closed": CLEAN.replace('other"', "other"),
+    "damaged or cut short": gzip.compress(CLEAN.encode())[:-12],
+    "not valid UTF-8 JSON": json.dumps(RECORDS)[:-20],
+    "nested more than": '{"a":' * 5000,
+    "more than 1,000 columns": HEADER + ",c" * 2000,
+    "line of more than a million": "a" * 2**21,
+    "unpacks to more than": zipped({"bomb.csv": b"\n" * (101 * 2**20)}),
+    "is not a shapefile": zipped({"a.shp": "<OGRVRTDataSource/>"}),
+    "old or password-protected": b"\xd0\xcf\x11\xe0" + bytes(100),
+    "2 of the 3 rows cannot be used": table(
+        "A,Theft,2024-03-05,-77,38.9", *["B,Theft,2124-03-05,-77,38.9"] * 2
+    ),
+}
+
+
+def test_refusals_name_the_cause_and_change_nothing(agency):
+    for cause, content in REFUSED.items():
+        assert cause in agency.refused_file(content)
+
+
+def test_a_file_past_the_limit_is_refused_unread(agency):
+    path = agency.file(CLEAN)
+    with path.open("ab") as file:
+        file.truncate(4 * 2**30 + 1)
+    assert "limit of 4 GB" in agency.refused_file(path)

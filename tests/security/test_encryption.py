@@ -1,0 +1,112 @@
+import base64
+import os
+
+import pytest
+
+from beatcast.store.schema import metadata
+from tests.support import HEADER, PASSWORD, PLANTED, Agency, table
+
+SECRETS = ("Quillfeather", "Zebulon", "Brambleworth")
+ROW = ",".join(PLANTED.values())
+FILE = table(
+    ROW,
+    ROW.replace("7391", "7392"),
+    ROW.replace("2024-12-20 14:37", "never"),
+    header=",".join(PLANTED),
+)
+
+
+@pytest.fixture
+def keyed(agency):
+    """Holds protected values in every place that can, under a key file."""
+    agency.load(FILE)
+    agency.load(FILE.replace("Robbery", "Theft"))
+    admin = agency.api()
+    admin.post("/uploads?name=a.csv", content=FILE)
+    admin.post(
+        "/feeds",
+        json={
+            "name": "F",
+            "kind": "folder",
+            "address": "/none",
+            "token": "Zebulon",
+            "paused": True,
+        },
+    )
+    agency.add_user("ana", "analyst")
+    agency.signed_in("ana").post("/api/v1/account/second-factor", json={"password": PASSWORD})
+    key_file = agency.settings.home / "data.key"
+    key_file.touch(0o600)
+    key_file.write_text(agency.settings.data_key.get_secret_value())
+    agency.settings = agency.settings.model_copy(update={"data_key": None})
+    agency.installation.engine.dispose()
+    return agency
+
+
+def encrypted_values(agency):
+    columns = [c for t in metadata.sorted_tables for c in t.columns if c.info.get("encrypted")]
+    return {
+        str(c): agency.sql(f"SELECT {c.name} FROM {c.table} WHERE {c.name} IS NOT NULL")
+        for c in columns
+    }
+
+
+def test_protected_values_are_nowhere_in_clear(keyed, tmp_path_factory):
+    assert all(encrypted_values(keyed).values())
+    keyed.sql("CHECKPOINT")
+    (database,) = keyed.sql("SELECT oid FROM pg_database WHERE datname = current_database()")[0]
+    (cluster,) = tmp_path_factory.getbasetemp().glob("cluster0")
+    files = [
+        *(cluster / f"postgres/base/{database}").iterdir(),
+        *(cluster / "logs").iterdir(),
+        *keyed.settings.home.rglob("*.*"),
+    ]
+    content = b"".join(file.read_bytes() for file in files)
+    assert b"PLANT-7391" in content
+    assert not any(secret.encode() in content for secret in SECRETS)
+
+
+def test_a_missing_wrong_or_exposed_key_stops_everything(keyed):
+    key_file = keyed.settings.home / "data.key"
+    key_file.chmod(0o644)
+    assert "chmod 600" in keyed.refusal("layers", "list")
+    key_file.chmod(0o600)
+    key_file.write_bytes(base64.b64encode(os.urandom(32)))
+    assert "not this database's key" in keyed.refusal("layers", "list")
+    key_file.write_text("hello")
+    assert "does not hold a key" in keyed.refusal("layers", "list")
+    key_file.unlink()
+    assert "key is missing" in keyed.refusal("up", "--port", 0)
+    assert not key_file.exists()
+
+
+def test_rotation_encrypts_everything_again(keyed):
+    before, old_key = encrypted_values(keyed), (keyed.settings.home / "data.key").read_text()
+    assert "Stop Beatcast" in keyed.refusal("key", "rotate")
+    keyed.installation.engine.dispose()
+    keyed.run("key", "rotate")
+
+    after = encrypted_values(keyed)
+    rotated = Agency(keyed.settings, keyed.database)
+    for column, values in before.items():
+        assert set(values).isdisjoint(after[column])
+        assert {keyed.installation.vault.decrypt(v) for (v,) in values} == {
+            rotated.installation.vault.decrypt(v) for (v,) in after[column]
+        }
+    assert rotated.load(FILE.replace("Robbery", "Theft")) == {"unchanged": 2, "rejected": 1}
+    rotated.installation.engine.dispose()
+    (keyed.settings.home / "data.key").write_text(old_key)
+    assert "not this database's key" in keyed.refusal("layers", "list")
+
+
+def test_a_key_from_the_environment_is_rotated_to_a_given_one(agency):
+    agency.load(table("A1,Theft,2024-03-05,-77,38.9,1 Elm St", header=f"{HEADER},address"))
+    agency.installation.engine.dispose()
+    new_key = base64.b64encode(os.urandom(32)).decode()
+    assert "--key-stdin" in agency.refusal("key", "rotate")
+    agency.run("key", "rotate", "--key-stdin", stdin=new_key)
+    rotated = Agency(
+        type(agency.settings)(**dict(agency.settings) | {"data_key": new_key}), agency.database
+    )
+    assert rotated.api().get("/incidents").json()[0]["address"] == "1 Elm St"
+    assert list(agency.settings.home.glob("data.*")) == []

@@ -1,0 +1,83 @@
+"""Jobs, with a real broker and worker."""
+
+import os
+
+import httpx
+import pytest
+
+from beatcast.store import jobs
+from tests.support import spread_rows, table, wait_until
+
+
+def client_of(agency, server):
+    return httpx.Client(base_url=f"{server.url}/api/v1", headers=agency.api().headers, timeout=60)
+
+
+def ended(client, job):
+    def status():
+        found = client.get(f"/jobs/{job}").json()
+        return found["state"] not in ("queued", "running") and found
+
+    return wait_until(status)
+
+
+def start_import(client, content):
+    upload = client.post("/uploads?name=export.csv", content=content).json()["id"]
+    first, second = (client.post(f"/uploads/{upload}/import", json={}).json() for _ in range(2))
+    assert second.get("id", first["id"]) == first["id"]
+    return first["id"]
+
+
+def test_an_import_is_all_or_nothing_when_killed_or_cancelled(agency, serve):
+    server = serve(agency)
+    client = client_of(agency, server)
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'relation' AND query LIKE 'INSERT INTO audit%'"
+
+    def stall_before_commit(content):
+        """The audit row is an import's last write, so all its records are in by then."""
+        blocker = agency.installation.engine.connect()
+        blocker.exec_driver_sql("LOCK audit IN EXCLUSIVE MODE")
+        job = start_import(client, content)
+        wait_until(lambda: agency.sql(waiting))
+        return blocker, job
+
+    blocker, job = stall_before_commit(table(*spread_rows(40_000)))
+    server.kill("worker")
+    blocker.close()
+    assert agency.sql("SELECT count(*) FROM incidents UNION SELECT count(*) FROM imports") == [(0,)]
+    agency.sql("UPDATE jobs SET heartbeat = now() - interval '1 minute'")
+    assert ended(client, job)["state"] == "done"
+    assert agency.sql("SELECT attempts FROM jobs WHERE kind = 'import'") == [(2,)]
+
+    blocker, job = stall_before_commit(table(*spread_rows(5, 50_000, "2024-03-16")))
+    client.post(f"/jobs/{job}/cancel")
+    blocker.close()
+    failed = ended(client, start_import(client, "name,price\nTea,3\n"))
+    assert "does not look like an incident export" in failed["error"]
+    assert agency.sql("SELECT count(*) FROM incidents") == [(40_000,)]
+
+
+def test_the_scheduler_imports_a_watched_folder_and_a_forecast_follows(city, serve, tmp_path):
+    (tmp_path / "night.csv").write_text(
+        table(*(f"N{n},Theft,2025-01-01 10:{n + 10},{-98.65 + n / 1e4},39.8" for n in range(40)))
+    )
+    os.utime(tmp_path / "night.csv", (1e9, 1e9))
+    client = client_of(city, serve(city))
+    client.post(
+        "/feeds", json={"name": "Records", "kind": "folder", "address": str(tmp_path), "hour": None}
+    )
+    wait_until(lambda: client.get("/forecasts").json()[0]["origin"] == "2025-01-02")
+    assert client.get("/imports").json()[0]["made_by"] == "(feed Records)"
+
+
+@pytest.mark.parametrize(("attempts", "state"), [(2, "queued"), (3, "failed")])
+def test_a_job_that_keeps_killing_its_worker_is_given_up(city, attempts, state):
+    client = city.api()
+    client.post("/forecasts", json={"method": "count"})
+    city.sql(
+        "UPDATE jobs SET state = 'running', attempts = :n, heartbeat = now() - interval '1 minute'",
+        n=attempts,
+    )
+    with city.installation.session() as session, session.begin():
+        jobs.revive_silent(session)
+    assert client.get("/jobs/1").json()["state"] == state
