@@ -81,7 +81,7 @@ def test_answering_a_council_request(city, serve, visit):
 
 def test_looking_after_the_data(city, serve, visit, tmp_path):
     (tmp_path / "odd.csv").write_text(
-        table(*(f"N{n},Theft,2024-12-31 10:{n + 10},," for n in range(9)))
+        table(*(f"N{n},Theft,2024-12-31 10:{n + 10},0,0" for n in range(9)))
     )
     os.utime(tmp_path / "odd.csv", (1e9, 1e9))
     admin = visit(serve(city)).sign_in("admin", at="/data/feeds")
