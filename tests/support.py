@@ -61,7 +61,8 @@ def table(*rows, header=HEADER):
 def spread_rows(count, first=0, day="2024-03-15", offence="Theft"):
     """Rows with their own ids and places, in Washington."""
     return [
-        f"C{n},{offence},{day} {n % 23 + 1:02}:{n % 50 + 5:02},{-77.05 + n % 17 * 0.004:.4f},{38.88 + n % 19 * 0.003:.4f}"
+        f"C{n},{offence},{day} {n % 23 + 1:02}:{n % 50 + 5:02},"
+        f"{-77.05 + n % 17 * 0.004:.4f},{38.88 + n % 19 * 0.003:.4f}"
         for n in range(first, first + count)
     ]
 
@@ -170,7 +171,8 @@ class Agency:
         """A client with that user's token. A missing user is made, with the role of that name."""
         if not self.sql("SELECT 1 FROM users WHERE name = :name", name=name):
             self.sql(
-                "INSERT INTO users (name, role, disabled, recovery_hashes) VALUES (:n, :r, false, '{}')",
+                "INSERT INTO users (name, role, disabled, recovery_hashes) "
+                "VALUES (:n, :r, false, '{}')",
                 n=name,
                 r=name,
             )

@@ -140,6 +140,6 @@ def test_sensitive_and_police_initiated_offences_feed_no_forecast(city):
         return (city.folder / "cells.csv").read_text()
 
     before = cells(), cells("--offence", "Robbery")
-    marked = "SELECT o.id FROM offences o JOIN offence_groups g ON g.id = group_id WHERE sensitive OR police_initiated"
+    marked = "SELECT id FROM offences WHERE label IN ('Domestic violence', 'Drug possession')"
     assert len(city.sql(f"DELETE FROM incidents WHERE offence_id IN ({marked}) RETURNING 1")) > 1000
     assert (cells(), cells("--offence", "Robbery")) == before

@@ -68,6 +68,7 @@ def test_unfit_layers_are_refused(agency):
     for cause, content, kind in [
         ("must be a GeoPackage", "a,b\n1,2\n", "streets"),
         ("has no shapes", geojson(), "streets"),
+        ("Feature 1", geojson(square("n/a", 38.8, -77, 39)), "parks"),
         ("holds points, which cannot be boundary", point, "boundary"),
         ("another city's", geojson(square(10, 50, 11, 51)), "boundary"),
         ("another city's", geojson(square(10, 50, 11, 51)), "parks"),
@@ -85,7 +86,8 @@ def test_the_real_layers_of_washington(data, agency):
     assert len(report) == 26
     assert {"boundary: the boundary", "police_service_areas: 57 features, as beats"} <= set(report)
     residents = agency.sql(
-        "SELECT sum(population) FROM features JOIN layers l ON l.id = layer_id WHERE kind = 'districts'"
+        "SELECT sum(population) FROM features JOIN layers l ON l.id = layer_id "
+        "WHERE kind = 'districts'"
     )
     assert residents[0][0] == pytest.approx(689_545, rel=0.005)
     admin = agency.api()
@@ -100,8 +102,11 @@ def test_weather_is_stored_in_metric_units(agency):
         return admin.post(f"/uploads/{upload(admin, content)}/calendars/weather", json={})
 
     assert "Fahrenheit" in load("DATE,TMAX\n2024-07-01,95\n").json()["detail"]
-    assert "line 3" in load("DATE,TMAX\n2024-07-01,20\nTotal,20\n").json()["detail"]
-    assert load("Weather\n\nDate;Tmax_F;Low F;Precip (in)\n13.07.2024;95;68;0,5\n").json() == 1
+    assert "line 3" in load("DATE,TMAX\n2024-07-01,20\n2024-07-32,20\n").json()["detail"]
+    assert (
+        load("Weather\n\nDate;Tmax_F;Low F;Precip (in)\n13.07.2024;95;68;0,5\nTotal;;;0,5\n").json()
+        == 1
+    )
     assert agency.sql("SELECT * FROM weather") == [(date(2024, 7, 13), 35, 20, 12.7)]
 
 

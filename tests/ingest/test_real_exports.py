@@ -60,7 +60,7 @@ def test_washington_from_export_to_forecast(data, blank):
     assert "rhythm" not in truly_utc.stderr
     assert (
         blank.sql(
-            "SELECT ltrim(case_id, '0') FROM incidents GROUP BY 1 HAVING count(DISTINCT case_key) > 1"
+            "SELECT case_id::bigint FROM incidents GROUP BY 1 HAVING count(DISTINCT case_key) > 1"
         )
         == []
     )

@@ -21,7 +21,8 @@ def reference(command=beatcast, name="beatcast"):
 
 def commands_page():
     return (
-        "# Commands\n\nProgress goes to standard error. With `--json`, standard output is one JSON document.\n"
+        "# Commands\n\nProgress goes to standard error. "
+        "With `--json`, standard output is one JSON document.\n"
         "A refusal exits non-zero with one message.\n" + reference()
     )
 

@@ -31,7 +31,7 @@ def start_import(client, content):
 def test_an_import_is_all_or_nothing_when_killed_or_cancelled(agency, serve):
     server = serve(agency)
     client = client_of(agency, server)
-    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'relation' AND query LIKE 'INSERT INTO audit%'"
+    waiting = "SELECT 1 FROM pg_locks WHERE relation = 'audit'::regclass AND NOT granted"
 
     def stall_before_commit(content):
         """The audit row is an import's last write, so all its records are in by then."""

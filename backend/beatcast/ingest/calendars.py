@@ -45,8 +45,11 @@ def load_weather(session: Session, by: Caller, stream: IO[bytes], order: DateOrd
         raise Refusal("Some days have several rows. Give one row a day, from one station.")
     days = table.select("day")
     for field in names.keys() - {"day"}:
-        values, unit = numbers(table[field]), squash(names[field])
-        # Stations write 999.9 and -9999 for “not measured”, and T for a trace of rain.
+        # Stations write T for a trace of rain, and 999.9 or -9999 for “not measured”.
+        text = given(table[field]).str.replace(r"(?i)\s*(mm|°?C)$", "").replace("T", "0")
+        values, unit = numbers(text), squash(names[field])
+        if values.count() < text.count() / 2:
+            raise Refusal(f"The values of {names[field]} are not plain numbers.")
         values = values.set((values.abs() > 999).fill_null(False), None)
         if field == "rain_mm":
             values = values * (25.4 if unit.endswith(("in", "inch", "inches")) else 1)
@@ -103,6 +106,9 @@ def _read(
             if sum(map(len, frames)) > MAX_ROWS:
                 raise TooLarge(f"The file has more than {MAX_ROWS:,} rows.")
     rows = pl.concat(frames)
+    # A row of units below the header, or of totals at the end, has no figure for a date.
+    is_edge = pl.col(LINE).is_in([rows[LINE][0], rows[LINE][-1]]) & (pl.len() > 1)
+    rows = rows.filter(~is_edge | pl.col("day").str.contains(r"\d").fill_null(False))
     orders = [order] if order else possible_orders(rows["day"])
     if len(orders) in (0, 2):
         choices = dict.fromkeys(("day-first", "month-first"), "")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -65,12 +65,10 @@ def _read(
     file_format, content = unpack(stream, None)
     if file_format == "json":
         crs, items = json_rows.json_items(content)
-        features = [(json_rows.feature_geometry(item), item.get("properties")) for item in items]
         fields = [
-            {key: str(value) for key, value in found.items() if value is not None}
-            | {GEOMETRY: shapely.to_wkb(shape)}
-            for shape, found in ((s, f if isinstance(f, dict) else {}) for s, f in features)
-            if shape is not None
+            _fields(item, number)
+            for number, item in enumerate(items, 1)
+            if item.get("geometry", item)
         ]
         frame = pl.DataFrame(fields or {GEOMETRY: []}, infer_schema_length=None)
         yield PurePath(file_name).name.partition(".")[0] or "layer", crs, frame
@@ -85,6 +83,14 @@ def _read(
                 yield name, batches[0][0], pl.concat(frame for _, frame in batches)
     else:
         raise Refusal("A map layer must be a GeoPackage, a GeoJSON file or a zipped shapefile.")
+
+
+def _fields(item: dict[str, Any], number: int) -> dict[str, str | bytes]:
+    shape, found = json_rows.feature_geometry(item), item.get("properties")
+    if shape is None:
+        raise Refusal(f"Feature {number} of the file has no shape that GeoJSON allows.")
+    values = found.items() if isinstance(found, dict) else ()
+    return {**{key: str(value) for key, value in values if value is not None}, GEOMETRY: shape.wkb}
 
 
 def _layer(name: str, crs: str | None, frame: pl.DataFrame, options: LayerOptions) -> LayerFile:
