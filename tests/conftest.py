@@ -81,7 +81,7 @@ def city_template(cluster):
 
 @pytest.fixture
 def city(cluster, city_template):
-    """The simulated city with planted records, a user of each role and two forecasts."""
+    """The simulated city with planted records, users, two forecasts and a backtest."""
     with cluster.agency(city_template) as agency:
         yield agency
 

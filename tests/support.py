@@ -209,7 +209,8 @@ def build_city(agency):
     for role in ("analyst", "supervisor"):
         agency.add_user(f"central-{role}", role, "--district", "Central")
     agency.run("forecast", "--offence", "Domestic violence", "--method", "count")
-    agency.run("forecast", "--publish")
+    agency.run("forecast", "--method", "mixture", "--publish")
+    agency.run("backtest", "--periods", 2, "--method", "smoothing", "--placement", "grid")
 
 
 class Server:

@@ -18,6 +18,7 @@ Progress = Callable[[float, str], None]
 # PostgreSQL cannot store a NUL character.
 Text = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]
 Id = Annotated[int, Field(ge=1, lt=2**31)]
+CellSide = Annotated[int, Field(ge=50, le=1000)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
 
 
@@ -75,6 +76,7 @@ class LayerKind(StrEnum):
 class JobKind(StrEnum):
     IMPORT = "import"
     FORECAST = "forecast"
+    BACKTEST = "backtest"
     FEED = "feed"
 
 
@@ -153,7 +155,29 @@ class ImportCounts(BaseModel):
     unlocated: int
 
 
-MethodName = Literal["auto", "mixture", "kde", "count"]
+class Method(StrEnum):
+    AUTO = "auto"
+    COUNT = "count"
+    ALL_HISTORY = "all-history"
+    SMOOTHING = "smoothing"
+    KDE = "kde"
+    STKDE = "stkde"
+    HAWKES = "hawkes"
+    RISK_TERRAIN = "risk-terrain"
+    MIXTURE = "mixture"
+    BOOSTING = "boosting"
+    ATTENTION = "attention"
+    LOGISTIC = "logistic"
+    NAIVE_BAYES = "naive-bayes"
+    KNN = "knn"
+    DECISION_TREE = "decision-tree"
+    SVM = "svm"
+    RANDOM_FOREST = "random-forest"
+    ADABOOST = "adaboost"
+    MLP = "mlp"
+
+
+CLASSIFIERS = tuple(Method)[tuple(Method).index(Method.LOGISTIC) :]
 Placement = Literal["free", "grid"]
 
 
@@ -161,8 +185,8 @@ class ForecastRequest(Strict):
     offence: Text | None = None
     as_of: Day | None = None
     days: int = Field(7, ge=1, le=366)
-    method: MethodName = "auto"
-    cell: int = Field(CELL_METRES, ge=50, le=1000)
+    method: Method = Method.AUTO
+    cell: CellSide = CELL_METRES
     coverage: float = Field(1.0, gt=0, le=25, description="Per cent of the area inside boxes.")
     boxes: int | None = Field(None, ge=1, le=10_000)
     placement: Placement = "free"

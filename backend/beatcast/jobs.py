@@ -34,18 +34,25 @@ def celery_app(broker_url: str | None) -> Celery:
     return app
 
 
-def submit(
-    session: Session, settings: Settings, kind: JobKind, params: dict[str, Any], made_by: str
-) -> Job:
-    """Commits. The same request again, as from a double click, gets the same job."""
+def queue(session: Session, kind: JobKind, params: dict[str, Any], made_by: str) -> Job:
+    """The same request again, as from a double click, gets the same job. `send` it after commit."""
     session.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"jobs of {made_by}"))))
     active = active_jobs(session, made_by=made_by)
     job = next((job for job in active if (job.kind, job.params) == (kind, params)), None)
     if job is None:
         if len(active) >= MAX_ACTIVE_JOBS_PER_USER:
-            raise TooFrequent(f"You have {len(active)} jobs waiting. Let some finish first.")
+            raise TooFrequent("You have too many jobs waiting. Let some finish first.")
         job = Job(kind=kind, params=params, made_by=made_by)
         session.add(job)
+        session.flush()
+    return job
+
+
+def submit(
+    session: Session, settings: Settings, kind: JobKind, params: dict[str, Any], made_by: str
+) -> Job:
+    """Queues, commits and sends."""
+    job = queue(session, kind, params, made_by)
     session.commit()
     send(settings, [job])
     return job

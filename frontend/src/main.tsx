@@ -7,6 +7,7 @@ const PAGES: Record<string, () => Promise<{ default: ComponentType }>> = {
   welcome: () => import("./pages/welcome"),
   account: () => import("./pages/account"),
   map: () => import("./pages/map"),
+  models: () => import("./pages/models"),
   import: () => import("./pages/data/start"),
   history: () => import("./pages/data/history"),
   feeds: () => import("./pages/data/feeds"),

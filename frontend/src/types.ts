@@ -26,7 +26,7 @@ export interface Overview {
 
 export interface Job {
   id: number;
-  kind: "import" | "forecast" | "feed";
+  kind: "import" | "forecast" | "backtest" | "feed";
   state: "queued" | "running" | "done" | "failed" | "cancelled";
   progress: number;
   step: string;
@@ -44,8 +44,8 @@ export interface Bucket {
   last_day: string;
   count: number;
   complete: boolean;
-  /** For counts that are only known as a range. */
-  text?: string;
+  /** With this, the count is only known to lie between the two. */
+  at_most?: number;
 }
 
 export interface Timeline {

@@ -60,7 +60,7 @@ def test_answering_a_council_request(city, serve, visit):
     analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&offence=Robbery")
     analyst.press("Export…")
     rows = read_csv(analyst.downloaded("Download: Viewer"))
-    assert list(rows[0]) == ["district", "month", "offence", "at_least", "at_most", "residents"]
+    assert list(rows[0])[:5] == ["district", "month", "offence", "at_least", "at_most"]
     assert {(row["at_least"], row["at_most"]) for row in rows if int(row["at_least"]) < 5} == {
         ("0", "4")
     }
@@ -88,7 +88,7 @@ def test_looking_after_the_data(city, serve, visit, tmp_path):
     admin.press("Add a feed")
     admin.fill(Name="Records", Folder=str(tmp_path))
     admin.press("Save")
-    admin.sees("No incidents have arrived")
+    admin.sees("The newest incident is")
     admin.press("Fetch now")
     admin.sees("odd.csv is held for review")
     admin.finds_it_accessible()

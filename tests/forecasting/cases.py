@@ -1,5 +1,6 @@
 """Forecasting problems on the simulated city, without a database."""
 
+from dataclasses import replace
 from datetime import date
 from functools import cache
 
@@ -8,50 +9,62 @@ import polars as pl
 from shapely import affinity
 
 from beatcast.analysis.grid import Grid
+from beatcast.domain import Method
 from beatcast.simulation.city import CENTRE, PROJECTION
 from beatcast_worker.forecasting.backtest import Problem, run
-from beatcast_worker.forecasting.history import Events
+from beatcast_worker.forecasting.events import Events
+from beatcast_worker.forecasting.history import History
 from beatcast_worker.forecasting.methods import load
 from tests.support import simulation
 
 ORIGIN = date(2024, 11, 1)
+START = ORIGIN.toordinal()
 
 
-def events_of(rows):
+def incidents_of(city):
+    """A row each of x, y, day, known and offence; the offences are numbered alphabetically."""
+    rows = city.export().filter(pl.col("Longitude") != 0)
     x, y = PROJECTION.to_metres(rows["Longitude"], rows["Latitude"])
-    day, known = (
-        np.array([at.toordinal() for at in rows[name]]) for name in ("Occurred From", "Reported")
-    )
-    return Events(x.astype(int), y.astype(int), day, known)
+    days = ([at.toordinal() for at in rows[name]] for name in ("Occurred From", "Reported"))
+    return np.array([x, y, *days, rows["Offence"].rank("dense")], int)
 
 
-def joined(*parts):
-    return Events(
-        *(
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("x", "y", "day", "known")
-        )
-    )
+BURGLARY, ROBBERY, THEFT = 2, 5, 6
 
 
 @cache
-def problem(offence="Burglary"):
-    rows = simulation().export().filter(pl.col("Longitude") != 0)
-    area = affinity.translate(simulation().city.boundary, *CENTRE)
-    is_target = rows["Offence"] == offence
-    return Problem(
-        name=offence,
-        grid=Grid(area, 150),
-        target=events_of(rows.filter(is_target)),
-        others=events_of(rows.filter(~is_target)),
-        by_month=False,
-        area=area.area,
-        days=7,
-        boxes=20,
-        placement="grid",
+def incidents():
+    return incidents_of(simulation())
+
+
+@cache
+def grid():
+    return Grid(affinity.translate(simulation().city.boundary, *CENTRE), 150)
+
+
+def problem(columns=None, offence=BURGLARY, placement="grid", **changes):
+    events, city = (
+        Events.on(grid(), *(incidents() if columns is None else columns)),
+        simulation().city,
     )
+    days = np.arange(START - 400, START + 100)
+    everything = History(
+        grid(),
+        origin=10**6,
+        days=7,
+        target=events.where(events.offence == offence),
+        others=events.where(events.offence != offence),
+        places={"bars": city.bars + CENTRE, "stations": city.stations + CENTRE},
+        weather=np.column_stack([days, days % 30, days % 3]).astype(float),
+    )
+    return Problem("Burglary", replace(everything, **changes), grid().area, 20, placement)
 
 
 def forecast(problem, method, origin=ORIGIN):
-    (period,) = run(problem, load(method), [origin], lambda *_: None)
+    (period,) = run(problem, load(Method(method)), [origin], lambda *_: None)
     return period
+
+
+@cache
+def usual_forecast(method):
+    return forecast(problem(), method)

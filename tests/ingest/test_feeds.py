@@ -239,9 +239,7 @@ def test_every_page_warns_when_a_feed_has_been_silent_for_three_nights(agency, t
     today = datetime.now(ZoneInfo("America/New_York")).date()
     agency.load(table(*spread_rows(5, day=today - timedelta(days=4))))
     add_feed(agency, "folder", tmp_path)
-    assert (
-        "No incidents have arrived" in agency.api("viewer").get("/overview").json()["warnings"][0]
-    )
+    assert "The newest incident is" in agency.api("viewer").get("/overview").json()["warnings"][0]
     agency.load(table(*spread_rows(5, 5, day=today - timedelta(days=1))))
     assert agency.api("viewer").get("/overview").json()["warnings"] == []
 

@@ -167,3 +167,11 @@ def test_only_forecasts_that_used_a_changed_record_go_out_of_date(city):
     assert city.sql("SELECT id FROM forecasts WHERE outdated") == []
     city.load(table("PLANT-7391,Theft,2024-12-20 14:37,-98.648817,39.798113"))
     assert city.sql("SELECT id FROM forecasts WHERE outdated ORDER BY id") == [(1,), (2,)]
+
+
+def test_new_offences_and_lost_columns_are_pointed_out(agency):
+    agency.load(table(f"{THEFT},1 Elm St", header=f"{HEADER},address"))
+    said = agency.invoke(
+        "import", agency.file(table(THEFT, "A2,Robery,2024-03-05,-77,38.9"))
+    ).stderr
+    assert ("New offences: Robery." in said, "no column for: address" in said) == (True, True)

@@ -18,7 +18,7 @@ FEED = {"name": "Feed", "kind": "folder", "address": "/nonexistent", "paused": T
 FILL = {
     "{forecast_id}": "2", "{job_id}": "1", "{import_id}": "1", "{feed_id}": "1", "{token_id}": "1",
     "{offence_id}": "1", "{group_id}": "1", "{name}": "spare", "{kind}": "districts",
-    "{which}": "events", "{upload_id}": "1",
+    "{which}": "events", "{upload_id}": "1", "{backtest_id}": "1", "{trial_id}": "1",
 }  # fmt: skip
 
 # Each route, who may use it, and the queries or bodies to send. Those that remove things come last.
@@ -63,6 +63,15 @@ ROUTES = {
     "GET /api/v1/forecasts/{forecast_id}/cells.csv": (STAFF,),
     "GET /api/v1/forecasts/{forecast_id}/hotspots.geojson": (STAFF,),
     "PUT /api/v1/forecasts/{forecast_id}/published": ({"admin", "analyst"}, {"published": True}),
+    "GET /api/v1/forecasts/{forecast_id}/areas": (STAFF, "by=districts"),
+    "GET /api/v1/forecasts/published": (ANALYSTS,),
+    "GET /models": (ANALYSTS,),
+    "GET /api/v1/backtests": (ANALYSTS,),
+    "POST /api/v1/backtests": (ANALYSTS, {"periods": 2}),
+    "GET /api/v1/backtests/{backtest_id}": (ANALYSTS,),
+    "POST /api/v1/backtests/{backtest_id}/cancel": (ANALYSTS,),
+    "GET /api/v1/trials/{trial_id}/replay": (ANALYSTS, "origin=2024-12-18"),
+    "GET /api/v1/trials/{trial_id}/errors": (ANALYSTS,),
     "GET /api/v1/jobs": (ANALYSTS,),
     "GET /api/v1/jobs/{job_id}": (ANALYSTS,),
     "POST /api/v1/jobs/{job_id}/cancel": (ANALYSTS,),

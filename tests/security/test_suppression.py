@@ -1,6 +1,7 @@
 """Tries to recover hidden counts from all that a viewer is told."""
 
 import itertools
+from collections import Counter
 from datetime import date
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import LinearConstraint, milp
 
-from beatcast.disclosure.suppression import released, released_total
+from beatcast.disclosure.suppression import blurred, released, released_total
 from tests.support import geojson, read_csv, square, table
 
 counts = st.one_of(st.integers(0, 5), st.just(4), st.integers(0, 12))
@@ -118,3 +119,20 @@ def test_no_subtraction_recovers_a_hidden_count(agency):
 def test_a_running_month_is_not_shown(agency):
     agency.load(table("1,Theft,2024-01-05,-77,38.9", "2,Theft,2024-02-28,-77,38.9"))
     assert agency.api("viewer").get("/counts/areas").json()["months"] == [str(date(2024, 1, 1))]
+
+
+def test_a_year_of_hidden_counts_is_blurred_the_same_way_each_time(city):
+    viewer, analyst = city.api("viewer"), city.api("analyst")
+    (told,), (again,), (exact,) = (
+        client.get("/counts/areas?offence=Robbery").json()["years"]
+        for client in (viewer, viewer, analyst)
+    )
+    assert (told, told["is_exact"], exact["is_exact"]) == (again, False, True)
+    assert abs(told["count"] - exact["count"]) < 35
+
+
+def test_no_blurred_total_settles_a_single_incident():
+    """Whatever is told, it is at most e^0.5 times likelier with one incident more or less."""
+    secrets = [n.to_bytes(4) for n in range(5000)]
+    one, other = (Counter(blurred(total, secret) for secret in secrets) for total in (22, 23))
+    assert all(1 / 1.9 < one[told] / other[told] < 1.9 for told in (15, 20, 25, 30))

@@ -108,6 +108,7 @@ def test_a_limited_analysts_forecast_rests_on_their_districts_alone(city):
     before = cells()
     city.sql("DELETE FROM incidents WHERE district IS DISTINCT FROM 'Central'")
     assert cells() == before
+    assert client.get("/backtests").json() == []
     assert [entry["id"] for entry in client.get("/forecasts").json()] == [4, 3, 2]
 
 

@@ -10,11 +10,12 @@ from beatcast.accounts import lockout, logins
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
 from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
 from beatcast.settings import Settings
-from beatcast.store import forecasts, uploads
+from beatcast.store import backtests, forecasts, uploads
 from beatcast.store.installation import Installation
 from beatcast.store.jobs import Job, revive_silent
 from beatcast.targets import ForecastOrder
 from beatcast_worker.execution import execute
+from beatcast_worker.tasks.backtest import run_trial
 from beatcast_worker.tasks.feeds import run_feed
 from beatcast_worker.tasks.forecast import make_forecast
 from beatcast_worker.tasks.imports import import_upload, queue_fresh_forecast
@@ -51,6 +52,15 @@ def forecast_job(job_id: int) -> None:
     execute(installation(), job_id, work)
 
 
+@app.task(name=JobKind.BACKTEST.value)
+def backtest_job(job_id: int) -> None:
+    def work(session: Session, job: Job, progress: Progress) -> dict[str, Any]:
+        run_trial(session, job.params["trial"], progress)
+        return {}
+
+    execute(installation(), job_id, work)
+
+
 @app.task(name=JobKind.FEED.value)
 def feed_job(job_id: int) -> None:
     def work(session: Session, job: Job, progress: Progress) -> dict[str, Any]:
@@ -66,7 +76,7 @@ def tick() -> None:
     settings = installation().settings
     with installation().session() as session:
         lost = revive_silent(session)
-        for subject in (uploads, logins, lockout):
+        for subject in (uploads, logins, lockout, backtests):
             subject.delete_expired(session)
         forecasts.delete_old_drafts(session)
         session.commit()

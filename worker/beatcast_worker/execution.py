@@ -55,10 +55,8 @@ def execute(installation: Installation, job_id: int, work: Work) -> None:
                 session, job_id, job.attempts, state=JobState.DONE, progress=1, result=result
             ):
                 session.commit()
-                send(
-                    installation.settings,
-                    jobs.active_jobs(session, state=JobState.QUEUED, made_by=job.made_by),
-                )
+                if following := result.get("next_job"):
+                    send(installation.settings, [session.get_one(Job, following)])
     except _NoLongerOurs:
         pass
     except Refusal as refusal:

@@ -9,6 +9,7 @@ from pyproj import Transformer
 from shapely.geometry.base import BaseGeometry
 
 from beatcast.analysis.arrays import Floats
+from beatcast.analysis.squares import Squares
 
 
 def utm_srid(longitude: float, latitude: float) -> int:
@@ -38,16 +39,12 @@ class Projection:
     def shape_in_degrees(self, shape: BaseGeometry) -> BaseGeometry:
         return shapely.transform(shape, lambda xy: np.column_stack(self.to_degrees(*xy.T)))
 
-    def centres(self, west: ArrayLike, south: ArrayLike, side: int) -> Floats:
-        """Longitude and latitude of each square's centre."""
-        centres = self.to_degrees(np.add(west, side / 2), np.add(south, side / 2))
-        return np.stack(centres, axis=-1).round(6)
-
-    def rings(self, west: ArrayLike, south: ArrayLike, side: int) -> Floats:
-        """Each square as a closed, anticlockwise ring of longitudes and latitudes."""
-        x = np.add.outer(np.asarray(west), np.array([0, side, side, 0, 0]))
-        y = np.add.outer(np.asarray(south), np.array([0, 0, side, side, 0]))
+    def points(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """As pairs of longitude and latitude, to a tenth of a metre."""
         return np.stack(self.to_degrees(x, y), axis=-1).round(6)
+
+    def rings(self, squares: Squares) -> Floats:
+        return self.points(*squares.corners())
 
 
 def _convert(transformer: Transformer, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
-"""The forecast command."""
+"""Commands that forecast, and that test forecasts on the past."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, get_args
@@ -9,81 +10,155 @@ import click
 
 from beatcast.cli.common import OutputFile, operator_gate, say, step_printer, write_private
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES, ForecastRequest, MethodName, Placement
+from beatcast.domain import CELL_METRES, ForecastRequest, LayerKind, Method, Placement
 from beatcast.errors import Refusal
+
+DATE = click.DateTime(["%Y-%m-%d"])
+METHOD = click.Choice([method.value for method in Method])
+SHARED_OPTIONS = (
+    click.option(
+        "--offence",
+        metavar="LABEL",
+        help="An offence or group. Default: all but the sensitive and police-initiated.",
+    ),
+    click.option("--days", default=7, show_default=True, help="A period's length, up to 366."),
+    click.option(
+        "--cell",
+        default=CELL_METRES,
+        show_default=True,
+        help="The side of a cell and a box, 50 to 1000 m.",
+    ),
+    click.option("--coverage", type=float, help="Per cent of the area inside boxes. Default: 1."),
+    click.option("--boxes", type=int, help="The number of boxes, in place of --coverage."),
+    click.option(
+        "--placement",
+        type=click.Choice(get_args(Placement)),
+        default="free",
+        show_default=True,
+        help="Whether boxes may leave the grid.",
+    ),
+    click.option("--output", type=OutputFile(), help="A CSV with a row per cell."),
+    click.option("--hotspots", type=OutputFile(), help="A GeoJSON of the ranked boxes."),
+)
+
+
+def shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(SHARED_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _given(as_of: datetime | None, options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if {"coverage", "boxes"} <= given.keys():
+        raise Refusal("Give --coverage or --boxes, not both.")
+    return given | {"as_of": as_of and as_of.date()}
 
 
 @click.command()
 @click.option(
-    "--offence",
-    metavar="LABEL",
-    help="An offence or group. Default: all but the sensitive and police-initiated.",
-)
-@click.option(
     "--as-of",
-    type=click.DateTime(["%Y-%m-%d"]),
+    type=DATE,
     metavar="DATE",
     help="The period's first day. Default: the day after the data ends.",
 )
-@click.option("--days", default=7, show_default=True, help="The period's length.")
 @click.option(
-    "--method", type=click.Choice(get_args(MethodName)), default="auto", show_default=True
-)
-@click.option(
-    "--cell",
-    default=CELL_METRES,
+    "--method",
+    type=METHOD,
+    metavar="NAME",
+    default="auto",
     show_default=True,
-    help="The side of a cell and a box, in metres.",
+    help=f"One of {', '.join(Method)}.",
 )
-@click.option("--coverage", type=float, help="Per cent of the area inside boxes. Default: 1.")
-@click.option("--boxes", type=int, help="The number of boxes, in place of --coverage.")
+@shared_options
 @click.option(
-    "--placement",
-    type=click.Choice(get_args(Placement)),
-    default="free",
-    show_default=True,
-    help="Whether boxes may leave the grid lines.",
+    "--by", type=click.Choice(["districts", "beats"]), help="Also print totals and rates."
 )
-@click.option("--output", type=OutputFile(), help="A CSV with a row per cell.")
-@click.option("--hotspots", type=OutputFile(), help="A GeoJSON of the ranked boxes.")
 @click.option("--publish", is_flag=True, help="Show it to supervisors.")
 def forecast(
     as_of: datetime | None,
     output: Path | None,
     hotspots: Path | None,
+    by: str | None,
     publish: bool,
     **options: Any,
 ) -> None:
     """Forecast where incidents will be, and store the result for the map."""
-    from beatcast.disclosure import forecasts
+    from beatcast.disclosure import forecast_exports, forecasts
     from beatcast_worker.tasks.forecast import make_forecast
 
-    given = {name: value for name, value in options.items() if value is not None}
-    if {"coverage", "boxes"} <= given.keys():
-        raise Refusal("Give --coverage or --boxes, not both.")
-    request = ForecastRequest(as_of=as_of and as_of.date(), **given)
+    request = ForecastRequest(**_given(as_of, options))
     with operator_gate() as gate:
         session, order = gate.open(Permission.RUN_FORECASTS), forecasts.order(gate, request)
         made = make_forecast(session, order, gate.caller.name, step_printer())
+        areas = forecast_exports.area_totals(gate, made.id, LayerKind(by)) if by else []
         if publish:
             forecasts.set_published(gate, made.id, True)
         if output:
-            write_private(output, forecasts.export_cells(gate, made.id))
+            write_private(output, forecast_exports.export_cells(gate, made.id))
         if hotspots:
-            write_private(hotspots, json.dumps(forecasts.export_hotspots(gate, made.id)).encode())
+            write_private(
+                hotspots, json.dumps(forecast_exports.export_hotspots(gate, made.id)).encode()
+            )
         detail = forecasts.forecast_detail(gate, made.id)
-    for note in detail.notes:
+    for note in (*detail.findings, *detail.notes):
         say(note)
     share = sum(box.expected for box in detail.boxes) / (detail.total or 1)
     click.echo(
         f"{detail.offence or 'All offences'}, {detail.origin} to "
-        f"{detail.origin + timedelta(days=detail.days - 1)}: {detail.total:,.1f} expected "
-        f"by the method {detail.chosen_method}, {share:.0%} of them "
-        f"in {len(detail.boxes)} boxes of {detail.cell} m."
+        f"{detail.origin + timedelta(days=detail.days - 1)}: {detail.total:,.1f} expected, "
+        f"{share:.0%} of them in {len(detail.boxes)} boxes of {detail.cell} m."
     )
     for box in detail.boxes[:5]:
         place = box.name or f"{box.centre[0]}, {box.centre[1]}"
         click.echo(f"  {box.rank}. {place}: {box.probability:.0%} chance of at least one")
+    for area in areas:
+        rate = "" if area.per_1000 is None else f", {area.per_1000:.2f} per 1,000 residents"
+        click.echo(f"{area.name}: {area.expected:,.1f} expected{rate}")
 
 
-COMMANDS = (forecast,)
+@click.command()
+@click.option(
+    "--from",
+    "--as-of",
+    "as_of",
+    type=DATE,
+    metavar="DATE",
+    help="The first period's first day. Default: so that the last ends with the data.",
+)
+@click.option("--periods", default=52, show_default=True, help="How many periods to test.")
+@click.option(
+    "--method",
+    "methods",
+    type=METHOD,
+    metavar="NAME",
+    multiple=True,
+    help="As for forecast. Default: auto. The count map is always compared.",
+)
+@shared_options
+@click.option(
+    "--other-cell",
+    "other_cells",
+    type=int,
+    multiple=True,
+    help="Also try the first method at this cell size.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print all scores as JSON.")
+def backtest(
+    as_of: datetime | None,
+    output: Path | None,
+    hotspots: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Compare methods on the past, and store the result for the Models page."""
+    from beatcast.cli.backtesting import leaderboard, run_here
+    from beatcast.disclosure.backtests import BacktestRequest
+
+    request = BacktestRequest(**_given(as_of, options))
+    with operator_gate() as gate:
+        detail = run_here(gate, request, output, hotspots)
+    click.echo(detail.model_dump_json() if as_json else leaderboard(detail))
+
+
+COMMANDS = (forecast, backtest)

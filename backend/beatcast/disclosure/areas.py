@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from datetime import date, timedelta
+from itertools import groupby, product
 
 import polars as pl
 from pydantic import BaseModel
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.suppression import Range, released, released_total
+from beatcast.disclosure.suppression import Range, blurred, released, released_total
 from beatcast.domain import fold
 from beatcast.errors import NotFound
 from beatcast.store.agency import get_agency
@@ -31,10 +32,17 @@ class Area(BaseModel):
     counts: list[Range]
 
 
+class Year(BaseModel):
+    year: int
+    count: int
+    is_exact: bool
+
+
 class AreaCounts(BaseModel):
     months: list[date]
     incomplete: list[date]
     areas: list[Area]
+    years: list[Year]
 
 
 def area_counts(gate: Gate, wanted: IncidentFilter) -> AreaCounts:
@@ -49,28 +57,37 @@ def area_counts(gate: Gate, wanted: IncidentFilter) -> AreaCounts:
         )
         for name, people in table.areas.items()
     ]
-    return AreaCounts(months=table.months, incomplete=table.incomplete, areas=areas)
+    return AreaCounts(
+        months=table.months, incomplete=table.incomplete, areas=areas, years=table.years(group)
+    )
 
 
 def monthly_table(gate: Gate, wanted: IncidentFilter) -> pl.DataFrame:
     table = _Table(gate, wanted)
     groups = [table.group_named(wanted.offence)] if wanted.offence else [None, *table.groups]
     rows = [
-        (area, f"{month:%Y-%m}", group or ALL_OFFENCES, *table.figure(area, month, group), people)
+        (
+            area,
+            f"{month:%Y-%m}",
+            group or ALL_OFFENCES,
+            *table.figure(area, month, group),
+            people,
+            month not in table.incomplete,
+        )
         for area, people in table.areas.items()
         for month in table.months
         for group in groups
     ]
-    schema = {"district": str, "month": str, "offence": str}
-    return pl.DataFrame(
-        rows, schema | {"at_least": int, "at_most": int, "residents": int}, orient="row"
-    )
+    texts = dict.fromkeys(("district", "month", "offence"), str)
+    numbers = dict.fromkeys(("at_least", "at_most", "residents"), int)
+    return pl.DataFrame(rows, {**texts, **numbers, "data_complete": bool}, orient="row")
 
 
 class _Table:
     def __init__(self, gate: Gate, wanted: IncidentFilter) -> None:
         session = gate.open(Permission.AREA_COUNTS)
         agency, limit = get_agency(session), gate.caller.districts
+        self._vault = gate.vault
         self._is_exact = gate.may(Permission.SMALL_COUNTS)
         self.months = _whole_months(agency.first_day, agency.last_day, wanted)
         self.incomplete = sorted({day.replace(day=1) for day in agency.missing_days})
@@ -101,10 +118,29 @@ class _Table:
             raise NotFound(f"There is no offence group named “{name}”.")
         return group
 
+    def years(self, group: str | None) -> list[Year]:
+        """Whole calendar years, over all of the caller's area."""
+        found = []
+        for year, months in groupby(self.months, lambda month: month.year):
+            cells = list(product(self.areas, months))
+            if len(cells) == 12 * len(self.areas) > 0:
+                total = sum(self._count(*cell, group) for cell in cells)
+                is_exact = all(len(set(self.figure(*cell, group))) == 1 for cell in cells)
+                count = (
+                    total
+                    if is_exact
+                    else blurred(total, self._vault.digest(f"year {year} {group}"))
+                )
+                found.append(Year(year=year, count=count, is_exact=is_exact))
+        return found
+
+    def _count(self, area: str, month: date, group: str | None) -> int:
+        return self._counts[area, month][group] if group else self._counts[area, month].total()
+
     def figure(self, area: str, month: date, group: str | None) -> Range:
         counts = self._counts[area, month]
         if self._is_exact:
-            count = counts[group] if group else counts.total()
+            count = self._count(area, month, group)
             return Range(count, count)
         return (
             released(counts[group]) if group else released_total([counts[p] for p in self._parts])

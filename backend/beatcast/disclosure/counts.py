@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from beatcast.analysis.projection import Projection
+from beatcast.analysis.squares import Squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES
@@ -54,8 +55,12 @@ class Timeline(BaseModel):
     buckets: list[Bucket]
 
 
+def as_squares(table: pl.DataFrame, side: int) -> Squares:
+    return Squares(table["x"].to_numpy(), table["y"].to_numpy(), table["angle"].to_numpy(), side)
+
+
 def as_cells(squares: pl.DataFrame, value: str, srid: int, side: int) -> list[Cell]:
-    rings = Projection(srid).rings(squares["west"], squares["south"], side)[:, :4]
+    rings = Projection(srid).rings(as_squares(squares, side))[:, :4]
     values = squares[value].cast(float).round_sig_figs(4)
     return [
         Cell(ring=ring, value=value) for ring, value in zip(rings.tolist(), values, strict=True)
@@ -66,9 +71,9 @@ def cell_counts(gate: Gate, wanted: IncidentFilter) -> CellCounts:
     """The cell size is fixed: two sizes together would place an incident closer than either."""
     session = gate.open(Permission.MASKED_RECORDS)
     counts = count_by_cell(session, gate.select(wanted), CELL_METRES)
-    located = counts.drop_nulls().sort("count", "west", "south", descending=True)
+    located = counts.drop_nulls().sort("count", "x", "y", descending=True)
     srid, top = get_agency(session).srid or 3857, located.head(BUSIEST)
-    centres = Projection(srid).centres(top["west"], top["south"], CELL_METRES).tolist()
+    centres = Projection(srid).points(top["x"], top["y"]).tolist()
     busiest = zip(place_names(session, centres), centres, top["count"], strict=True)
     return CellCounts(
         busiest=[

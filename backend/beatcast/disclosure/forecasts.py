@@ -1,6 +1,6 @@
 """Forecasts: which a caller may see, and how much of each."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import numpy as np
 import polars as pl
@@ -10,11 +10,11 @@ from sqlalchemy import select
 
 from beatcast import jobs
 from beatcast.analysis.projection import Projection
-from beatcast.disclosure.counts import Cell, Ring, as_cells
+from beatcast.disclosure.counts import Cell, Ring, as_cells, as_squares
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.spreadsheet import safe_csv
+from beatcast.disclosure.track_record import Outcome, TrackRecord, outcome, track_record
 from beatcast.domain import CELL_METRES, ForecastRequest, JobKind, LayerKind
 from beatcast.errors import Forbidden, NotFound, Refusal
 from beatcast.store.audit import Action
@@ -25,6 +25,7 @@ from beatcast.store.forecasts import (
     Square,
     find_current,
     squares_of,
+    withdraw_rivals,
 )
 from beatcast.store.layers import place_names, shapes_of
 from beatcast.targets import ForecastOrder, order_forecast
@@ -38,12 +39,12 @@ class ForecastEntry(BaseModel):
     origin: date
     days: int
     method: str
-    chosen_method: str
     cell: int
     coverage: float
     placement: str
     made_at: datetime
     published: bool
+    published_at: datetime | None
     outdated: bool
 
 
@@ -61,7 +62,10 @@ class ForecastDetail(ForecastEntry):
 
     total: float
     average: float
+    findings: list[str]
     notes: list[str]
+    track_record: TrackRecord | None
+    outcome: Outcome | None
     boxes: list[Box]
 
 
@@ -94,6 +98,26 @@ def list_forecasts(gate: Gate) -> list[ForecastEntry]:
     return [ForecastEntry.model_validate(forecast) for forecast in visible[:100]]
 
 
+class Scored(ForecastEntry):
+    outcome: Outcome | None
+
+
+def scored_publications(gate: Gate) -> list[Scored]:
+    """The newest forecasts that were ever published, with how they have done so far."""
+    session = gate.open(Permission.RUN_FORECASTS)
+    query = select(Forecast).where(Forecast.published_at.is_not(None)).order_by(Forecast.id.desc())
+    return [
+        Scored(
+            **dict(ForecastEntry.model_validate(forecast)),
+            outcome=outcome(
+                gate, forecast, as_squares(squares(gate, forecast, Hotspot), forecast.cell)
+            ),
+        )
+        for forecast in session.scalars(query.limit(60)).all()
+        if _is_visible(gate, forecast)
+    ]
+
+
 def get_forecast(gate: Gate, forecast_id: int) -> Forecast:
     forecast = gate.open(Permission.PUBLISHED_FORECASTS).get(Forecast, forecast_id)
     if forecast is None or not _is_visible(gate, forecast):
@@ -101,41 +125,48 @@ def get_forecast(gate: Gate, forecast_id: int) -> Forecast:
     return forecast
 
 
+def with_degrees(table: pl.DataFrame, srid: int) -> pl.DataFrame:
+    """Adds longitude, latitude, and the probability of at least one incident."""
+    longitude, latitude = Projection(srid).points(table["x"], table["y"]).T
+    probability = -np.expm1(-table["expected"].to_numpy())
+    return table.with_columns(longitude=longitude, latitude=latitude, probability=probability)
+
+
 def squares(gate: Gate, forecast: Forecast, table: type[Square]) -> pl.DataFrame:
     """The forecast's cells or boxes whose centres are in the caller's area, highest first."""
     session = gate.open(Permission.PUBLISHED_FORECASTS)
-    found = squares_of(session, table, forecast.id)
-    longitude, latitude = (
-        Projection(forecast.srid).centres(found["west"], found["south"], forecast.cell).T
-    )
-    found = found.with_columns(
-        longitude=longitude, latitude=latitude, probability=-np.expm1(-found["expected"].to_numpy())
-    )
-    if _is_all_theirs(gate, forecast):
+    found = with_degrees(squares_of(session, table, forecast.id), forecast.srid)
+    # Ranked first, so that a box has one number for everyone.
+    found = found.with_row_index("rank", offset=1)
+    if gate.covers(forecast.districts):
         return found
     districts = shapes_of(session, LayerKind.DISTRICTS)
     own = [d.geometry for d in districts if d.name in (gate.caller.districts or ())]
-    return found.filter(shapely.intersects_xy(shapely.union_all(own), longitude, latitude))
+    centres = found["longitude"].to_numpy(), found["latitude"].to_numpy()
+    return found.filter(shapely.intersects_xy(shapely.union_all(own), *centres))
 
 
 def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
     forecast = get_forecast(gate, forecast_id)
     cells, boxes = squares(gate, forecast, ForecastCell), squares(gate, forecast, Hotspot)
-    rings = Projection(forecast.srid).rings(boxes["west"], boxes["south"], forecast.cell).tolist()
+    rings = Projection(forecast.srid).rings(as_squares(boxes, forecast.cell)).tolist()
     centres = boxes.select("longitude", "latitude").rows()
     names = place_names(gate.open(Permission.BASE_MAP), centres)
     total = cells["expected"].sum()
     entry = ForecastEntry.model_validate(forecast)
-    if not _is_all_theirs(gate, forecast):
+    if not gate.covers(forecast.districts):
         entry.coverage = 100 * boxes.height / max(cells.height, 1)
     return ForecastDetail(
         **dict(entry),
         total=total,
         average=total / max(cells.height, 1),
+        findings=forecast.findings,
         notes=forecast.notes,
+        track_record=track_record(gate, forecast),
+        outcome=outcome(gate, forecast, as_squares(boxes, forecast.cell)),
         boxes=[
-            Box(rank=at + 1, name=names[at], centre=centres[at], ring=rings[at], **row)
-            for at, row in enumerate(boxes.select("expected", "probability").to_dicts())
+            Box(name=names[at], centre=centres[at], ring=rings[at], **row)
+            for at, row in enumerate(boxes.select("rank", "expected", "probability").to_dicts())
         ],
     )
 
@@ -148,31 +179,10 @@ def drawn_cells(gate: Gate, forecast_id: int) -> list[Cell]:
     return as_cells(raised, "expected", forecast.srid, forecast.cell)
 
 
-def export_cells(gate: Gate, forecast_id: int) -> bytes:
-    cells = squares(gate, get_forecast(gate, forecast_id), ForecastCell).sort("south", "west")
-    gate.audit(Action.EXPORT, f"Exported the cells of forecast {forecast_id}")
-    return safe_csv(cells.select("longitude", "latitude", "expected", "probability"))
-
-
-def export_hotspots(gate: Gate, forecast_id: int) -> dict[str, object]:
-    detail = forecast_detail(gate, forecast_id)
-    gate.audit(Action.EXPORT, f"Exported the hotspots of forecast {forecast_id}")
-    about = {"method": detail.method, "origin": detail.origin.isoformat()}
-    features = [
-        {
-            "type": "Feature",
-            "geometry": {"type": "Polygon", "coordinates": [box.ring]},
-            "properties": about | box.model_dump(exclude={"ring", "centre"}),
-        }
-        for box in detail.boxes
-    ]
-    return {"type": "FeatureCollection", "features": features}
-
-
 def set_published(gate: Gate, forecast_id: int, published: bool) -> None:
-    gate.open(Permission.RUN_FORECASTS)
+    session = gate.open(Permission.RUN_FORECASTS)
     forecast = get_forecast(gate, forecast_id)
-    if not _is_all_theirs(gate, forecast):
+    if not gate.covers(forecast.districts):
         raise Forbidden("This forecast reaches beyond your districts.")
     if published and any(o.group.sensitive for o in gate.offences if o.id in forecast.offence_ids):
         raise Refusal(
@@ -180,19 +190,18 @@ def set_published(gate: Gate, forecast_id: int, published: bool) -> None:
         )
     if published and forecast.cell < CELL_METRES:
         raise Refusal(f"Only cells of {CELL_METRES} m or more can be published, to mask addresses.")
+    if published:
+        withdraw_rivals(session, forecast)
     forecast.published = published
+    if published and forecast.published_at is None:
+        forecast.published_at = datetime.now(UTC)
     gate.audit(Action.PUBLISH, f"{'Published' if published else 'Withdrew'} forecast {forecast_id}")
-
-
-def _is_all_theirs(gate: Gate, forecast: Forecast) -> bool:
-    limit = gate.caller.districts
-    return limit is None or (forecast.districts is not None and set(forecast.districts) <= {*limit})
 
 
 def _is_visible(gate: Gate, forecast: Forecast) -> bool:
     if not gate.labels.keys() >= set(forecast.offence_ids):
         return False
-    if gate.may(Permission.RUN_FORECASTS) and _is_all_theirs(gate, forecast):
+    if gate.may(Permission.RUN_FORECASTS) and gate.covers(forecast.districts):
         return True
     limit, scope = gate.caller.districts, forecast.districts
     return forecast.published and (limit is None or scope is None or not {*limit}.isdisjoint(scope))

@@ -66,6 +66,11 @@ class Gate:
         ids = offences_named(wanted.offence, self.offences)[1] if wanted.offence else [*self.labels]
         return Selection(ids, self.caller.districts, wanted.first_day, wanted.last_day)
 
+    def covers(self, districts: Sequence[str] | None) -> bool:
+        """Whether the caller may see all of those districts. None is the whole area."""
+        limit = self.caller.districts
+        return limit is None or (districts is not None and set(districts) <= set(limit))
+
     def audit(self, action: audit.Action, summary: str, cases: Sequence[str | None] = ()) -> None:
         """Commits at once: if the row cannot be written, the caller never gets to answer."""
         audit.record(self._session, self.caller, action, summary, cases)

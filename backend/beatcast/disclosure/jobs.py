@@ -41,5 +41,5 @@ def cancel_job(gate: Gate, job_id: int) -> None:
 
 
 def _is_visible(gate: Gate, job: Job) -> bool:
-    is_own_forecast = job.kind is JobKind.FORECAST and job.made_by == gate.caller.name
-    return is_own_forecast or gate.may(Permission.MANAGE_DATA)
+    is_modelling = job.kind in (JobKind.FORECAST, JobKind.BACKTEST)
+    return (is_modelling and job.made_by == gate.caller.name) or gate.may(Permission.MANAGE_DATA)

@@ -17,9 +17,11 @@ def masked(session: Session, rows: pl.DataFrame) -> pl.DataFrame:
     agency = get_agency(session)
     rows = rows.with_columns(pl.col("x", "y") // CELL_METRES * CELL_METRES)
     cells = rows.select("x", "y").drop_nulls().unique()
-    centres = Projection(agency.srid or 3857).centres(cells["x"], cells["y"], CELL_METRES)
+    centres = Projection(agency.srid or 3857).points(
+        cells["x"] + CELL_METRES / 2, cells["y"] + CELL_METRES / 2
+    )
     # The street is the centre's: the incident's own would narrow down the cell.
-    streets = [next(iter(names), None) for names in nearest_streets(session, centres.tolist())]
+    streets = [street for street, _ in nearest_streets(session, centres.tolist())]
     cells = cells.with_columns(
         longitude=centres[:, 0], latitude=centres[:, 1], street=pl.Series(streets, dtype=pl.String)
     )

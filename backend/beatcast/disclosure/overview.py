@@ -81,8 +81,8 @@ def _feed_warnings(gate: Gate, view: Overview) -> list[str]:
     warnings = []
     if feeds and (view.days_behind or 0) >= STALE_DAYS + 60 * view.by_month:
         warnings.append(
-            f"No incidents have arrived for the last {view.days_behind:,} days. "
-            "Those days are missing, not quiet, and are left out of charts and forecasts."
+            f"The newest incident is {view.days_behind:,} days old. "
+            "The days since are missing, not quiet, and are left out of charts and forecasts."
         )
     if feeds and gate.may(Permission.MANAGE_DATA):
         warnings += [

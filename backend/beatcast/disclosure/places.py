@@ -1,14 +1,15 @@
 """All about one square: its forecast, its past and its latest incidents."""
 
-import math
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from beatcast.analysis.projection import Projection
+from beatcast.analysis.squares import Squares
 from beatcast.disclosure import forecasts
-from beatcast.disclosure.counts import Ring, Timeline, bucketed
+from beatcast.disclosure.counts import Ring, Timeline, as_squares, bucketed
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import Listed, newest
 from beatcast.disclosure.policy import Permission
@@ -57,11 +58,8 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     x, y = map(float, projection.to_metres(request.longitude, request.latitude))
     if not (0 <= x < 1e8 and 0 <= y < 1e8 and agency.first_day and agency.last_day):
         raise NotFound("That place is outside the study area.")
-    counted = shown = (
-        int(x // CELL_METRES) * CELL_METRES,
-        int(y // CELL_METRES) * CELL_METRES,
-        CELL_METRES,
-    )
+    centre = (np.array([[x], [y]]) // CELL_METRES + 0.5) * CELL_METRES
+    counted = shown = Squares(centre[0], centre[1], np.zeros(1), CELL_METRES)
     outlook = None
     if request.forecast:
         forecast = forecasts.get_forecast(gate, request.forecast)
@@ -71,16 +69,18 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     # Counts in a shifted box, set against the fixed cells, would place incidents within them.
     if gate.may(Permission.EXACT_RECORDS):
         counted = shown
-    selection = replace(selection, square=counted)
+    selection = replace(
+        selection, square=(counted.x.item(), counted.y.item(), counted.angle.item(), counted.side)
+    )
     by_offence = count_by(session, selection, Incident.offence_id)
     last = min(request.last_day or agency.last_day, agency.last_day)
     first = max((last - timedelta(days=700)).replace(day=1), agency.first_day)
     daily = count_by(session, replace(selection, first_day=first, last_day=last), Incident.day)
     return Place(
-        name=place_names(session, [projection.centres(*shown).tolist()])[0],
-        ring=projection.rings(*shown).tolist(),
+        name=place_names(session, projection.points(shown.x, shown.y).tolist())[0],
+        ring=projection.rings(shown)[0].tolist(),
         outlook=outlook,
-        counted_ring=projection.rings(*counted).tolist(),
+        counted_ring=projection.rings(counted)[0].tolist(),
         count=sum(by_offence.values()),
         by_offence={gate.labels[offence]: count for offence, count in by_offence.items()},
         months=bucketed(daily, agency, first, last, "month"),
@@ -88,27 +88,21 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     )
 
 
-def _outlook(
-    gate: Gate, forecast: Forecast, x: float, y: float
-) -> tuple[tuple[int, int, int], Outlook] | None:
+def _outlook(gate: Gate, forecast: Forecast, x: float, y: float) -> tuple[Squares, Outlook] | None:
     """That of the hotspot box at the point, or else of the cell."""
-    session, side = gate.open(Permission.PUBLISHED_FORECASTS), forecast.cell
-    cells = forecasts.squares(gate, forecast, ForecastCell)
-    for table, found in (
-        (Hotspot, forecasts.squares(gate, forecast, Hotspot)),
-        (ForecastCell, cells),
-    ):
-        holds = (x - found["west"]).is_between(0, side, "left") & (y - found["south"]).is_between(
-            0, side, "left"
-        )
-        for at in holds.arg_true():
-            west, south, expected = found.select("west", "south", "expected").row(at)
-            factors = session.get_one(table, (forecast.id, west, south)).factors or []
-            return (west, south, side), Outlook(
-                box_rank=at + 1 if table is Hotspot else None,
-                expected=expected,
-                probability=-math.expm1(-expected),
-                times_average=expected * cells.height / (cells["expected"].sum() or 1),
-                factors=dict(zip(forecast.factor_names, factors, strict=False)),
+    session = gate.open(Permission.PUBLISHED_FORECASTS)
+    boxes, cells = (forecasts.squares(gate, forecast, table) for table in (Hotspot, ForecastCell))
+    for table, found in ((Hotspot, boxes), (ForecastCell, cells)):
+        at = int(as_squares(found, forecast.cell).holding(np.array([x]), np.array([y]))[0])
+        if at >= 0:
+            stored = session.get_one(table, (forecast.id, found["x"][at], found["y"][at]))
+            return as_squares(found[at], forecast.cell), Outlook(
+                box_rank=found["rank"][at] if table is Hotspot else None,
+                expected=stored.expected,
+                probability=found["probability"][at],
+                times_average=stored.expected
+                * cells.height
+                / (float(cells["expected"].sum()) or 1),
+                factors=dict(zip(forecast.factor_names, stored.factors or [], strict=False)),
             )
     return None

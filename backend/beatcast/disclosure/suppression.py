@@ -3,12 +3,15 @@
 Figures are released for one table only: district by month by offence group. Every larger figure
 is a sum of those releases, so it adds nothing to them. The one release that does depend on hidden
 counts is a district's monthly total, which gives their sum only as a band. The bands are cut so
-that any one hidden count could still be any of 0 to 4.
+that any one hidden count could still be any of 0 to 4. A year's total is blurred.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+NOISE_SCALE = 2
 SMALLEST_SHOWN = 5
 LARGEST_HIDDEN = SMALLEST_SHOWN - 1
 
@@ -31,3 +34,13 @@ def released_total(counts: Sequence[int]) -> Range:
     band = min(sum(hidden) // SMALLEST_SHOWN, top_band)
     low = band * SMALLEST_SHOWN
     return Range(shown + low, shown + (most if band == top_band else low + LARGEST_HIDDEN))
+
+
+def blurred(total: int, secret: bytes) -> int:
+    """A large sum of hidden counts, too useful to withhold: moved by noise, then rounded.
+
+    Unlike a band, noise has no edge to reason from. It is drawn from the secret, and so is the
+    same each time it is asked for.
+    """
+    noise = np.random.default_rng(list(secret)).laplace(scale=NOISE_SCALE)
+    return max(0, round((total + noise) / SMALLEST_SHOWN) * SMALLEST_SHOWN)

@@ -86,7 +86,7 @@ def import_file(
         )
     if comparison.outdated:
         layout.notes.append(
-            f"{comparison.outdated:,} records are older than the stored ones, which were kept."
+            f"Older than the stored version, which was kept: {comparison.outdated:,} record(s)."
         )
     incidents_changed(session, agency, since)
     on_the_map = records.filter(pl.col("unlocated").is_null()).select(POINT)
@@ -125,6 +125,7 @@ class _Run:
         self._session, self._vault, self._entry, self._layout = session, vault, entry, layout
         self._labels = Labels(session)
         self._sealed = [key.hex for key in sealed_keys(session)]
+        self._spellings: dict[int, str] = {}
         self._kept: list[pl.DataFrame] = []
         self._first_problem: str | None = None
         self.row_count = self.rejected_count = 0
@@ -141,6 +142,7 @@ class _Run:
         # Of several spellings of a new label, the commonest is kept.
         labels = rows["offence"].value_counts().sort("count", "offence", descending=[True, False])
         ids = self._labels.ids(labels["offence"])
+        self._spellings |= {offence_id: label for label, offence_id in reversed(ids.items())}
         rows = rows.with_columns(
             offence_id=pl.col("offence").replace_strict(ids, return_dtype=pl.Int32)
         )
@@ -160,6 +162,7 @@ class _Run:
             )
         rows = pl.concat(self._kept)
         self._kept.clear()
+        self._layout.notes += self._labels.news_of(self._spellings.values())
         if swapped := rows["swapped"].sum():
             self._layout.notes.append(
                 f"{swapped:,} rows had longitude and latitude the other way round, and were turned."

@@ -1,6 +1,7 @@
 """Stores map layers, and applies those that change where incidents count."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import shapely
 from sqlalchemy import delete, update
@@ -14,6 +15,7 @@ from beatcast.ingest.locating import relocate
 from beatcast.ingest.setup import set_boundary
 from beatcast.store import audit
 from beatcast.store.agency import lock_agency
+from beatcast.store.forecasts import mark_outdated
 from beatcast.store.layers import Feature, Layer, replace_layer, shapes_of
 
 ONE_LAYER_ONLY = (LayerKind.DISTRICTS, LayerKind.BEATS, LayerKind.POPULATION)
@@ -44,7 +46,10 @@ def load_layers(
         replace_layer(session, file.name, file.kind, file.shapes)
         report.append(f"{file.name}: {len(file.shapes):,} features, as {file.kind}")
         audit.record(session, by, audit.Action.SETTINGS, f"Loaded the layer {report[-1]}")
-    _count_residents(session)
+    for kind in (LayerKind.DISTRICTS, LayerKind.BEATS):
+        _count_residents(session, kind)
+    if any(file.kind is LayerKind.PLACES for file in files):
+        mark_outdated(session, date.min)
     relocate(session, agency)
     return report
 
@@ -57,17 +62,17 @@ def remove_layer(session: Session, by: Caller, name: str) -> None:
     audit.record(session, by, audit.Action.SETTINGS, f"Removed the layer {name}")
 
 
-def _count_residents(session: Session) -> None:
+def _count_residents(session: Session, kind: LayerKind) -> None:
     tracts = [tract for tract in shapes_of(session, LayerKind.POPULATION) if tract.population]
     if not tracts:
         return
-    districts = shapes_of(session, LayerKind.DISTRICTS)
+    areas = shapes_of(session, kind)
     residents = residents_of(
-        [district.geometry for district in districts],
+        [area.geometry for area in areas],
         [tract.geometry for tract in tracts],
         [tract.population or 0 for tract in tracts],
     )
-    for district, count in zip(districts, residents, strict=True):
-        is_district = Feature.layer_id == Layer.id, Layer.kind == LayerKind.DISTRICTS
-        statement = update(Feature).where(*is_district, Feature.name == district.name)
+    for area, count in zip(areas, residents, strict=True):
+        is_of_kind = Feature.layer_id == Layer.id, Layer.kind == kind
+        statement = update(Feature).where(*is_of_kind, Feature.name == area.name)
         session.execute(statement.values(population=round(count)))

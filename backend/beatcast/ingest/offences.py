@@ -8,7 +8,13 @@ from sqlalchemy.orm import Session
 from beatcast.domain import Caller, fold
 from beatcast.errors import NotFound, Refusal
 from beatcast.store import audit
-from beatcast.store.offences import Offence, OffenceGroup, all_groups, all_offences
+from beatcast.store.offences import (
+    Offence,
+    OffenceGroup,
+    all_groups,
+    all_offences,
+    recorded_offences,
+)
 
 MAX_LABELS = 5000
 
@@ -36,10 +42,19 @@ class Labels:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._ids = {label_key(offence.label): offence.id for offence in all_offences(session)}
+        self._earlier = {label_key(offence.label) for offence in recorded_offences(session)}
         self._groups = {label_key(group.name): group for group in all_groups(session)}
 
     def ids(self, labels: Iterable[str]) -> dict[str, int]:
         return {label: self._ids.get(label_key(label)) or self._add(label) for label in labels}
+
+    def news_of(self, labels: Iterable[str]) -> list[str]:
+        """A note on the labels that no earlier import had. A first import needs none."""
+        new = sorted({label for label in labels if label_key(label) not in self._earlier})
+        if not (new and self._earlier):
+            return []
+        listed = ", ".join(new[:10]) + ", …" * (len(new) > 10)
+        return [f"New offences: {listed}. Check their groups and marks under Data › Offences."]
 
     def _add(self, label: str) -> int:
         if len(self._ids) >= MAX_LABELS:

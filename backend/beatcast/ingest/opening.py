@@ -6,6 +6,7 @@ from typing import IO
 import shapely
 from sqlalchemy.orm import Session
 
+from beatcast.domain import ColumnRole as Role
 from beatcast.domain import ImportOptions
 from beatcast.errors import NeedsOption, Refusal
 from beatcast.ingest.files.formats import open_table
@@ -17,6 +18,7 @@ from beatcast.store.imports import latest_import
 
 # How far a provisional area may be from a file's points: about 25 km.
 GROWTH_DEGREES = 0.25
+DESCRIPTIVE_ROLES = (Role.REPORTED, Role.ADDRESS, Role.PREMISES, Role.MO, Role.NARRATIVE)
 
 
 class OpenFile:
@@ -34,6 +36,9 @@ class OpenFile:
         names = ",".join(sorted(map(squash, self.header)))
         self.signature = hashlib.sha256(names.encode()).hexdigest()
         last = latest_import(session, self.signature)
+        previous = latest_import(session)
+        before = previous.layout["columns"] if previous else {}
+        self._last_roles = [role for role in DESCRIPTIVE_ROLES if before.get(role)]
         self.is_familiar = last is not None
         self.saved = ImportOptions.model_validate(last.layout if last else {})
 
@@ -44,7 +49,7 @@ class OpenFile:
         setting = Setting(agency.timezone, agency.today(), area)
         crs = self._table.geometry_crs
         try:
-            return settle_layout(self.sample, crs, self._options, self.saved, setting)
+            layout = settle_layout(self.sample, crs, self._options, self.saved, setting)
         except Refusal as refusal:
             if agency.simulated_from and not isinstance(refusal, NeedsOption):
                 raise Refusal(
@@ -52,3 +57,9 @@ class OpenFile:
                     "For your own data, stop it and run `beatcast up`."
                 ) from None
             raise
+        if lost := [role for role in self._last_roles if role not in layout.columns]:
+            layout.notes.append(
+                f"Unlike the last file, this one has no column for: {', '.join(lost)}. "
+                "Cases that it replaces keep those values only in their earlier versions."
+            )
+        return layout

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from beatcast.domain import ColumnRole, DateOrder, ImportOptions
 from beatcast.errors import ImportOption, NeedsOption, Refusal
 from beatcast.ingest.files.container import damage_explained
+from beatcast.ingest.offences import Labels
 from beatcast.ingest.opening import OpenFile
 from beatcast.ingest.protecting import case_keys
 from beatcast.ingest.reading.layout import guess_columns
@@ -33,6 +34,7 @@ class ParsedRow(BaseModel):
     case_id: str | None
     offence: str
     occurred: str | None
+    reported: str | None
     address: str | None
     longitude: float | None
     latitude: float | None
@@ -82,15 +84,19 @@ def _fill(
         keys = case_keys(vault, identity_of(rows["case_id"]))
         rows = rows.filter(~keys.is_in(sealed).fill_null(False))
     rows = with_days(with_checked_ids(rows, layout), layout)
-    occurred = as_text(pl.col("occurred"), pl.col("occurred_precision"), layout.setting.timezone)
-    shown = rows.head(SHOWN_ROWS).with_columns(occurred=occurred)
+    shown = rows.head(SHOWN_ROWS).with_columns(
+        as_text(pl.col(name), pl.col(f"{name}_precision"), layout.setting.timezone).alias(name)
+        for name in ("occurred", "reported")
+    )
     points = rows.select("longitude", "latitude").drop_nulls().unique(maintain_order=True)
     preview.columns, preview.crs = layout.columns, layout.to_remember().crs
     preview.date_order, preview.utc_is_local = layout.date_order, bool(layout.utc_is_local)
     preview.has_utc_marks = preview.utc_is_local or (rows["occurred_offset"] == 0).any()
     preview.rows = [ParsedRow.model_validate(row) for row in shown.iter_rows(named=True)]
     preview.points = points.gather_every(points.height // SHOWN_POINTS + 1).rows()
-    preview.notes = layout.notes
+    preview.notes = layout.notes + Labels(session).news_of(
+        rows.filter(pl.col("problem").is_null())["offence"].unique()
+    )
     if rejected := rows["problem"].count():
         preview.notes.append(f"{rejected:,} of the first {rows.height:,} rows would be rejected.")
     if blank := rows["longitude"].null_count():

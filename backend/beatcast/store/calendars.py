@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from beatcast.store.database import Base
 
@@ -23,3 +24,13 @@ class CalendarEvent(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     longitude: Mapped[float | None]
     latitude: Mapped[float | None]
+
+
+def daily_weather(session: Session) -> list[tuple[int, float | None, float | None]]:
+    """Each day's number, high and rain, in order."""
+    days = session.scalars(select(Weather).order_by(Weather.day))
+    return [(day.day.toordinal(), day.high_celsius, day.rain_mm) for day in days]
+
+
+def event_days(session: Session) -> list[date]:
+    return list(session.scalars(select(CalendarEvent.day).distinct()))

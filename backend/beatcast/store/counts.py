@@ -22,13 +22,14 @@ def count_by(
 
 
 def count_by_cell(session: Session, selection: Selection, side: int) -> pl.DataFrame:
-    """Unlocated incidents come as one row without a corner."""
+    """By each cell's centre. Unlocated incidents come as one row without one."""
     west, south = (
         (Incident.x // side * side).label("west"),
         (Incident.y // side * side).label("south"),
     )
     query = select(west, south, func.count()).where(*selection.conditions()).group_by(west, south)
-    return read_frame(session, query, west=pl.Int64, south=pl.Int64, count=pl.Int64)
+    cells = read_frame(session, query, x=pl.Int64, y=pl.Int64, count=pl.Int64)
+    return cells.with_columns(pl.col("x", "y") + side / 2, angle=0.0)
 
 
 def count_by_district_and_month(session: Session, selection: Selection) -> pl.DataFrame:

@@ -6,6 +6,7 @@ import polars as pl
 from sqlalchemy import ARRAY, REAL, ForeignKey, Integer, delete, func, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from beatcast.store import backtests
 from beatcast.store.database import Base, copy_in, read_frame
 
 DRAFTS_KEPT = 200
@@ -26,15 +27,17 @@ class Forecast(Base):
     origin: Mapped[date]
     days: Mapped[int]
     method: Mapped[str]
-    chosen_method: Mapped[str]
     cell: Mapped[int]
     # Per cent of the area that the boxes take up.
     coverage: Mapped[float]
     placement: Mapped[str]
     srid: Mapped[int]
     factor_names: Mapped[list[str]]
+    findings: Mapped[list[str]]
     notes: Mapped[list[str]]
     published: Mapped[bool] = mapped_column(default=False)
+    # A forecast that was ever published stays on record, so that misses cannot be hidden.
+    published_at: Mapped[datetime | None]
     outdated: Mapped[bool] = mapped_column(default=False)
 
 
@@ -44,8 +47,10 @@ class Square(Base):
     forecast_id: Mapped[int] = mapped_column(
         ForeignKey(Forecast.id, ondelete="CASCADE"), primary_key=True, sort_order=-1
     )
-    west: Mapped[int] = mapped_column(primary_key=True)
-    south: Mapped[int] = mapped_column(primary_key=True)
+    # The centre in metres, and the anticlockwise turn in degrees.
+    x: Mapped[float] = mapped_column(primary_key=True)
+    y: Mapped[float] = mapped_column(primary_key=True)
+    angle: Mapped[float]
     expected: Mapped[float]
     # In the order of the forecast's `factor_names`. They add up to `expected`.
     factors: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
@@ -62,7 +67,7 @@ class Hotspot(Square):
 def save_forecast(
     session: Session, forecast: Forecast, cells: pl.DataFrame, boxes: pl.DataFrame
 ) -> None:
-    """The frames have west, south, expected and a column per factor."""
+    """The frames have x, y, angle, expected and a column per factor."""
     session.add(forecast)
     session.flush()
     factors = pl.lit(None, pl.String)
@@ -71,15 +76,19 @@ def save_forecast(
         values = [pl.col(name).round(12).cast(pl.Float32) for name in forecast.factor_names]
         factors = "{" + pl.concat_str(values, separator=",") + "}"
     for table, squares in (("forecast_cells", cells), ("hotspots", boxes)):
-        rows = squares.select("west", "south", "expected", factors=factors, forecast_id=forecast.id)
+        rows = squares.select(
+            "x", "y", "angle", "expected", factors=factors, forecast_id=forecast.id
+        )
         copy_in(session, table, rows)
 
 
 def squares_of(session: Session, table: type[Square], forecast_id: int) -> pl.DataFrame:
     """The highest first."""
-    query = select(table.west, table.south, table.expected).where(table.forecast_id == forecast_id)
-    ordered = query.order_by(table.expected.desc(), table.west, table.south)
-    return read_frame(session, ordered, west=pl.Int64, south=pl.Int64, expected=pl.Float64)
+    query = select(table.x, table.y, table.angle, table.expected).where(
+        table.forecast_id == forecast_id
+    )
+    ordered = query.order_by(table.expected.desc(), table.x, table.y)
+    return read_frame(session, ordered, x=float, y=float, angle=float, expected=float)
 
 
 def find_current(session: Session, request_key: str) -> Forecast | None:
@@ -87,14 +96,24 @@ def find_current(session: Session, request_key: str) -> Forecast | None:
     return session.scalar(query.order_by(Forecast.id.desc()).limit(1))
 
 
+def withdraw_rivals(session: Session, forecast: Forecast) -> None:
+    """Supervisors get one forecast for an offence, period and area."""
+    same = {name: getattr(forecast, name) for name in ("offence", "origin", "days", "districts")}
+    session.execute(update(Forecast).filter_by(**same).values(published=False))
+
+
 def mark_outdated(session: Session, known_day: date) -> None:
     """Mark the forecasts that could have used a record known from that day."""
     session.execute(update(Forecast).where(Forecast.origin > known_day).values(outdated=True))
+    backtests.mark_outdated(session, known_day)
 
 
 def forget_since(session: Session, known_day: date) -> None:
-    """Delete those forecasts. Published ones stay on record, without their explanations."""
-    session.execute(delete(Forecast).where(Forecast.origin > known_day, ~Forecast.published))
+    """Delete those and all backtests. Published ones stay, without their explanations."""
+    session.execute(
+        delete(Forecast).where(Forecast.origin > known_day, Forecast.published_at.is_(None))
+    )
+    backtests.delete_all(session)
     kept = select(Forecast.id).where(Forecast.origin > known_day)
     for table in (ForecastCell, Hotspot):
         session.execute(update(table).where(table.forecast_id.in_(kept)).values(factors=None))
@@ -102,5 +121,5 @@ def forget_since(session: Session, known_day: date) -> None:
 
 def delete_old_drafts(session: Session) -> None:
     """Unpublished forecasts can be made again, so only the newest are kept."""
-    drafts = select(Forecast.id).where(~Forecast.published).order_by(Forecast.id.desc())
+    drafts = select(Forecast.id).where(Forecast.published_at.is_(None)).order_by(Forecast.id.desc())
     session.execute(delete(Forecast).where(Forecast.id.in_(drafts.offset(DRAFTS_KEPT))))

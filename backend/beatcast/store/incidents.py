@@ -1,12 +1,23 @@
 """Incident records, their earlier versions, and the cases that a court has sealed."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
 
 from geoalchemy2 import Geometry, WKBElement
-from sqlalchemy import BigInteger, ColumnElement, Index, SmallInteger, delete, func, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Double,
+    Index,
+    SmallInteger,
+    cast,
+    delete,
+    func,
+    select,
+)
 from sqlalchemy.orm import Mapped, Session, column_property, declared_attr, mapped_column
 
 from beatcast.domain import Precision, Unlocated
@@ -84,13 +95,13 @@ class SealedCase(Base):
 
 @dataclass(frozen=True)
 class Selection:
-    """Which incidents a query may touch. `square` is west, south and side, in metres."""
+    """Which incidents a query may touch. `square` is a centre, an angle and a side."""
 
     offence_ids: Sequence[int]
     districts: Sequence[str] | None
     first_day: date | None = None
     last_day: date | None = None
-    square: tuple[int, int, int] | None = None
+    square: tuple[float, float, float, int] | None = None
     case_key: UUID | None = None
 
     def conditions(self, table: type[Record] = Incident) -> list[ColumnElement[bool]]:
@@ -104,9 +115,17 @@ class Selection:
         if self.last_day:
             found.append(table.day <= self.last_day)
         if self.square:
-            west, south, side = self.square
-            found.append(table.x.between(west, west + side - 1))
-            found.append(table.y.between(south, south + side - 1))
+            x, y, angle, side = self.square
+            cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+            # Stored metres are rounded down.
+            east, north = (cast(v, Double) + (0.5 - at) for v, at in ((table.x, x), (table.y, y)))
+            found += [
+                v.between(int(at - side), int(at + side)) for v, at in ((table.x, x), (table.y, y))
+            ]
+            found += [
+                func.abs(v) <= side / 2
+                for v in (east * cos + north * sin, north * cos - east * sin)
+            ]
         return found
 
 

@@ -90,32 +90,51 @@ def drawn_features(session: Session, kind: LayerKind) -> list[dict[str, Any]]:
     ]
 
 
-def nearest_streets(session: Session, points: Sequence[Sequence[float]]) -> list[list[str]]:
-    """For each longitude and latitude, the names of the streets within 200 m, nearest first."""
+def nearest_streets(
+    session: Session, points: Sequence[Sequence[float]]
+) -> list[tuple[str | None, str | None]]:
+    """For each longitude and latitude, the nearest street within 200 m, and one that crosses it."""
     query = text("""
-        SELECT ARRAY(
-            SELECT name FROM (
-                SELECT f.name, ST_Distance(f.shape::geography, p.here::geography) AS metres
-                FROM features f JOIN layers l ON l.id = f.layer_id
-                WHERE f.shape && ST_Expand(p.here, 0.004, 0.002) AND f.name IS NOT NULL
-                    AND l.kind = (SELECT max(kind) FROM layers
-                                  WHERE kind IN ('streets', 'major_roads'))
-            ) near WHERE metres < 200 GROUP BY name
-            -- A route number shares its road with the name that people know.
-            ORDER BY name ~* '(hwy|route|rte|^i-) ?[0-9]', min(metres), name)
-        FROM (
-            SELECT ST_Point(x, y, 4326) AS here, position
-            FROM unnest(CAST(:xs AS float8[]), CAST(:ys AS float8[]))
-                WITH ORDINALITY given (x, y, position)
-        ) p ORDER BY position""")
+        SELECT (SELECT ARRAY[name, crossing] FROM (
+            WITH near AS MATERIALIZED (
+                SELECT name, shape, ST_Distance(shape::geography, here::geography) AS metres,
+                    -- A route number shares its road with the name that people know.
+                    name ~* '(hwy|route|rte|^i-) ?[0-9]' AS is_route
+                FROM (
+                    SELECT f.name, ST_ClipByBox2D(f.shape, box) AS shape
+                    FROM features f JOIN layers l ON l.id = f.layer_id
+                    WHERE f.shape && box AND f.name IS NOT NULL
+                        AND l.kind = (
+                            SELECT max(kind) FROM layers WHERE kind IN ('streets', 'major_roads'))
+                ) clipped WHERE NOT ST_IsEmpty(shape))
+            SELECT a.name, (
+                SELECT b.name FROM near b
+                WHERE b.metres < 200 AND ST_DWithin(a.shape, b.shape, 0.00015)
+                    -- Elm St and Elm St NW are one street.
+                    AND (string_to_array(b.name, ' '))[1:2] <> (string_to_array(a.name, ' '))[1:2]
+                ORDER BY b.is_route, b.metres, b.name LIMIT 1) AS crossing
+            FROM (SELECT * FROM near WHERE metres < 200 ORDER BY is_route, metres, name LIMIT 1) a
+        ) found)
+        FROM unnest(CAST(:xs AS float8[]), CAST(:ys AS float8[]))
+                WITH ORDINALITY p (x, y, position),
+            ST_Point(x, y, 4326) here, ST_Expand(here, 0.003, 0.002) box
+        ORDER BY position""")
     values = {"xs": [point[0] for point in points], "ys": [point[1] for point in points]}
-    return list(session.scalars(query, values))
+    return [
+        (names[0], names[1]) if names else (None, None) for names in session.scalars(query, values)
+    ]
 
 
 def place_names(session: Session, points: Sequence[Sequence[float]]) -> list[str | None]:
-    """Each point's two nearest streets. Elm St and Elm St NW count as one."""
-    names = []
-    for streets in nearest_streets(session, points):
-        crossing = [name for name in streets if name.split()[:2] != streets[0].split()[:2]]
-        names.append(" & ".join(streets[:1] + crossing[:1]) or None)
-    return names
+    return [" & ".join(filter(None, pair)) or None for pair in nearest_streets(session, points)]
+
+
+def places_by_kind(session: Session) -> dict[str, list[tuple[float, float]]]:
+    """Longitudes and latitudes, by the name of their layer."""
+    query = select(Layer.name, func.ST_X(Feature.shape), func.ST_Y(Feature.shape)).join(Layer)
+    found: dict[str, list[tuple[float, float]]] = {}
+    for kind, x, y in session.execute(
+        query.where(Layer.kind == LayerKind.PLACES).order_by(Layer.name, Feature.id)
+    ):
+        found.setdefault(kind, []).append((x, y))
+    return found

@@ -3,6 +3,7 @@
 from beatcast.store import (  # noqa: F401
     agency,
     audit,
+    backtests,
     calendars,
     feeds,
     forecasts,

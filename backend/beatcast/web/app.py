@@ -12,6 +12,7 @@ from beatcast.web.guards import Guards, LoginRate
 from beatcast.web.routes import (
     account,
     audit,
+    backtests,
     counts,
     feeds,
     forecasts,
@@ -30,6 +31,7 @@ API = (
     incidents,
     counts,
     forecasts,
+    backtests,
     jobs,
     maps,
     imports,

@@ -42,10 +42,12 @@ INKS = {
 SCALES = {
     "light": {
         "risk": ["#fdeab0", "#fcc777", "#f79646", "#e35d35", "#b42a42", "#6e1247"],
+        "errors": ["#2166ac", "#92c5de", "#f4a582", "#b2182b"],
         "counts": ["#e4e4f6", "#c3c6ec", "#9aa3de", "#757bcb", "#5852ad", "#3b2780"],
     },
     "dark": {
         "risk": ["#45264f", "#772d5e", "#b23c58", "#e3633d", "#f9a03a", "#fde68a"],
+        "errors": ["#67b7ff", "#2f6496", "#a8553c", "#ff8f6b"],
         "counts": ["#233a5e", "#28558c", "#2f7bb5", "#46a6cf", "#82d1dc", "#d3f4e8"],
     },
 }
@@ -122,6 +124,17 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
         pydeck.Layer(
             "ScatterplotLayer",
             [],
+            id="misses",
+            get_position="position",
+            stroked=True,
+            filled=False,
+            get_radius=3,
+            radius_units=String("pixels"),
+            **outline("text", 1),
+        ),
+        pydeck.Layer(
+            "ScatterplotLayer",
+            [],
             id="points",
             get_position="position",
             stroked=True,
@@ -146,7 +159,6 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
             background_padding=[4, 2],
             background_border_radius=4,
             font_weight=700,
-            get_pixel_offset=[0, -10],
         ),
     ]
     return {

@@ -28,6 +28,7 @@ class Section(NamedTuple):
 
 SECTIONS = {
     "map": Section("Map", Permission.BASE_MAP, {}),
+    "models": Section("Models", Permission.RUN_FORECASTS, {}),
     "data": Section(
         "Data",
         Permission.MANAGE_DATA,
@@ -91,6 +92,11 @@ def home(gate: SignedIn) -> Response:
 @router.get("/map")
 def map_page(request: Request, gate: SignedIn) -> Response:
     return _page(request, gate, "map")
+
+
+@router.get("/models")
+def models_page(request: Request, gate: SignedIn) -> Response:
+    return _page(request, gate, "models")
 
 
 @router.get("/data")

@@ -21,9 +21,11 @@ interface Props {
   spec: MapSpec;
   data: Record<string, unknown[] | undefined>;
   hidden?: string[];
+  /** Inside a page that scrolls, the wheel is left to the page. */
+  embedded?: boolean;
   bounds: NonNullable<MapSpec["bounds"]>;
-  /** The map goes there whenever this is a new object. Without one, it shows the bounds. */
-  goTo?: Camera;
+  /** The map goes there whenever this is a new object. Without a zoom, it shows the bounds. */
+  goTo?: Camera | { zoom?: undefined };
   onMoved?: (camera: Camera) => void;
   onPick?: (position: Position, picked: PickingInfo) => void;
   children?: ComponentChildren;
@@ -50,7 +52,17 @@ function tipOf({ object, layer }: PickingInfo): string | undefined {
   return [about.name, about.of.replaceAll("_", " ")].filter(Boolean).join("\n");
 }
 
-export function MapCanvas({ spec, data, hidden, bounds, goTo, onMoved, onPick, children }: Props) {
+export function MapCanvas({
+  spec,
+  data,
+  hidden,
+  embedded,
+  bounds,
+  goTo,
+  onMoved,
+  onPick,
+  children,
+}: Props) {
   const { tiles_url, tiles_credit } = useOverview();
   const surface = useRef<HTMLDivElement>(null);
   const deck = useRef<Deck>(null);
@@ -64,7 +76,7 @@ export function MapCanvas({ spec, data, hidden, bounds, goTo, onMoved, onPick, c
   const shownLabels = useMemo(() => {
     if (!labels || !resting) return;
     const shown = fitting([...((data.ranks ?? []) as Label[]), ...labels], resting);
-    const isRank = (label: Label) => label.kind === "ranks";
+    const isRank = (label: Label) => label.kind.endsWith("ranks");
     return { ranks: shown.filter(isRank), labels: shown.filter((label) => !isRank(label)) };
   }, [labels, resting, data.ranks]);
 
@@ -89,6 +101,7 @@ export function MapCanvas({ spec, data, hidden, bounds, goTo, onMoved, onPick, c
       parent: surface.current,
       controller: {
         dragRotate: false,
+        scrollZoom: !embedded,
         touchRotate: false,
         keyboard: { rotateSpeedX: 0, rotateSpeedY: 0 },
       },
@@ -110,7 +123,7 @@ export function MapCanvas({ spec, data, hidden, bounds, goTo, onMoved, onPick, c
   }, []);
 
   // Only a new destination moves the map.
-  useLayoutEffect(() => (goTo ? setCamera(goTo) : showAll()), [goTo, String(bounds)]);
+  useLayoutEffect(() => (goTo?.zoom ? setCamera(goTo) : showAll()), [goTo, String(bounds)]);
 
   // Only a move is reported.
   useEffect(() => {

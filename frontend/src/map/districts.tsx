@@ -3,9 +3,9 @@
 import { monthEnd, period, rounded, when, whole } from "../format";
 import { useGet } from "../hooks";
 import type { Timeline } from "../types";
-import { Awaited, Progress } from "../ui/feedback";
+import { Awaited, Notes, Progress } from "../ui/feedback";
 import { type Choice, Segments, Select } from "../ui/forms";
-import { Figure } from "../ui/layout";
+import { Facts, Figure } from "../ui/layout";
 import { ExportButton, OffenceSelect, Ranking } from "./parts";
 import { type Context, colourOf, type LayerView, makeScale } from "./view";
 
@@ -14,12 +14,15 @@ type Range = [low: number, high: number];
 interface AreaCounts {
   months: string[];
   incomplete: string[];
+  years: { year: number; count: number; is_exact: boolean }[];
   areas: { name: string; is_district: boolean; residents: number | null; counts: Range[] }[];
 }
 
 interface Shapes {
   features: { properties: { name: string } }[];
 }
+
+const TOO_FEW = [140, 145, 155, 70];
 
 const sum = (ranges: Range[]) => ranges.reduce<Range>((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
 const middle = ([low, high]: Range) => (low + high) / 2;
@@ -33,6 +36,18 @@ function evenSteps(lowest: number, highest: number): number[] {
   const power = 10 ** Math.floor(Math.log10(spread / 5 || 1));
   const step = power * ([1, 2, 5].find((times) => times * power * 5 >= spread) ?? 10);
   return [0, 1, 2, 3, 4, 5].map((index) => (Math.floor(lowest / step) + index) * step);
+}
+
+function Years({ years, incomplete }: Pick<AreaCounts, "years" | "incomplete">) {
+  const figure = ({ year, count, is_exact }: AreaCounts["years"][number]) =>
+    (is_exact ? whole(count) : count ? `about ${whole(count)}` : "very few") +
+    (incomplete.some((month) => month.startsWith(String(year))) ? " (data missing)" : "");
+  return (
+    <section class="stack tight divided">
+      <h2>By year, all districts</h2>
+      <Facts of={years.toReversed().map((it) => [String(it.year), figure(it)])} />
+    </section>
+  );
 }
 
 export function useDistrictLayer(
@@ -55,7 +70,7 @@ export function useDistrictLayer(
     return { controls: offence, data: {}, message: waiting };
   }
 
-  const { months, incomplete, areas } = loaded.data;
+  const { months, incomplete, years, areas } = loaded.data;
   const indexOf = (day: string) =>
     Math.max(
       0,
@@ -76,19 +91,24 @@ export function useDistrictLayer(
       return {
         name: area.name,
         value: middle(range),
+        isVague: range[0] < range[1] / 2,
         figure: inWords(range, byRate ? rounded : whole),
       };
     })
-    .sort((a, b) => b.value - a.value);
+    .sort((a, b) => Number(a.isVague) - Number(b.isVague) || b.value - a.value);
   const unit = byRate ? "Incidents per 1,000 residents" : "Incidents";
-  const steps = evenSteps(rows.at(-1)?.value ?? 0, Math.max(byRate ? 0 : 12, rows[0]?.value ?? 0));
+  const known = rows.filter((row) => !row.isVague);
+  const steps = evenSteps(
+    known.at(-1)?.value ?? 0,
+    Math.max(byRate ? 0 : 12, known[0]?.value ?? 0),
+  );
   const scale = makeScale(`${unit}, ${spanName}`, steps, spec.scales.counts, (start) =>
     start >= 1000 ? `${start / 1000}k` : rounded(start),
   );
   const features = (shapes?.features ?? []).flatMap((feature) => {
     const row = rows.find(({ name }) => name === feature.properties.name);
     const drawn = row && {
-      colour: colourOf(scale, row.value),
+      colour: row.isVague ? TOO_FEW : colourOf(scale, row.value),
       tip: `${row.name}\n${row.figure} ${unit.toLowerCase()}`,
     };
     return drawn ? [{ ...feature, properties: { ...feature.properties, ...drawn } }] : [];
@@ -102,8 +122,8 @@ export function useDistrictLayer(
     return {
       first_day: month,
       last_day: monthEnd(month),
-      count: middle(range),
-      text: inWords(range),
+      count: range[0],
+      at_most: range[1],
       complete: !incomplete.includes(month),
     };
   });
@@ -140,10 +160,16 @@ export function useDistrictLayer(
         <Figure value={inWords(total)}>
           incidents{state.district && ` in ${state.district}`}, {spanName}
         </Figure>
-        {districts.length > 0 && elsewhere[1] > 0 && (
+        {districts.length > 0 && elsewhere[0] > 0 && (
           <p class="muted small">
             {inWords(elsewhere)} of them have no usable place, or lie in no district.
           </p>
+        )}
+        {incomplete.some((month) => month >= span[0] && month <= span[1]) && (
+          <Notes notes={["Data is missing for part of this period, so the figures are too low."]} />
+        )}
+        {known.length < rows.length && (
+          <p class="muted small">Grey districts have mostly hidden counts, and cannot be ranked.</p>
         )}
         {byRate && (
           <p class="muted small">Rates overstate the risk where many people visit and few live.</p>
@@ -164,7 +190,8 @@ export function useDistrictLayer(
         <Ranking
           title="Districts"
           unit={byRate ? "Per 1,000 residents" : unit}
-          items={rows.map(({ name, figure }) => ({
+          items={rows.map(({ name, figure, isVague }) => ({
+            rank: isVague ? "" : undefined,
             name,
             figure,
             isCurrent: name === state.district,
@@ -172,13 +199,14 @@ export function useDistrictLayer(
           }))}
         />
       )}
+      {years.length > 0 && <Years years={years} incomplete={incomplete} />}
     </>
   );
   const empty =
     !rows.length && "There are no districts to show. An admin can load them under Data › Layers.";
   return {
     controls,
-    scale: rows.length ? scale : undefined,
+    scale: known.length ? scale : undefined,
     data: {
       areas: features,
       selection: features.filter((feature) => feature.properties.name === state.district),

@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { follow, get, send } from "../api";
+import { addDays, period } from "../format";
 import { useLoad } from "../hooks";
 import { may, useOverview } from "../session";
 import type { Cell, Job, Position } from "../types";
@@ -13,13 +14,19 @@ export interface ForecastEntry {
   origin: string;
   days: number;
   method: string;
-  chosen_method: string;
   cell: number;
   coverage: number;
   placement: string;
   made_at: string;
   published: boolean;
+  published_at: string | null;
   outdated: boolean;
+}
+
+export interface Outcome {
+  last_day: string;
+  incidents: number;
+  hits: number;
 }
 
 export interface Box {
@@ -34,11 +41,23 @@ export interface Box {
 export interface Forecast extends ForecastEntry {
   total: number;
   average: number;
+  findings: string[];
   notes: string[];
+  outcome: Outcome | null;
+  track_record: {
+    backtest: number;
+    periods: number;
+    last_day: string;
+    hit_rate: number;
+    count_hit_rate: number;
+  } | null;
   boxes: Box[];
   cells: Cell[];
   saved: ForecastEntry[];
 }
+
+export const periodOf = ({ origin, days }: ForecastEntry) =>
+  period(origin, addDays(origin, days - 1));
 
 export const settingsOf = (forecast: ForecastEntry): MapState => ({
   forecast: String(forecast.id),

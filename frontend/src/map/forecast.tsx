@@ -1,35 +1,24 @@
 /** The forecast layer: risk per cell, and the ranked hotspot boxes. */
 
 import { useMemo } from "preact/hooks";
-import { send, url } from "../api";
-import { addDays, capital, percent, period, placeName, rounded } from "../format";
-import { useAction } from "../hooks";
+import { addDays, percent, placeName, rounded } from "../format";
+import { CELL_SIZES, METHODS, methodName, PERIODS, PLACEMENTS } from "../methods";
 import { may, useOverview } from "../session";
-import { Awaited, JobProgress, Notes, Problem, Progress } from "../ui/feedback";
+import { Awaited, JobProgress, Progress } from "../ui/feedback";
 import { type Choice, Input, Select } from "../ui/forms";
-import { Figure } from "../ui/layout";
-import { type Forecast, type ForecastEntry, settingsOf, useForecast } from "./forecast-data";
+import {
+  type Forecast,
+  type ForecastEntry,
+  periodOf,
+  settingsOf,
+  useForecast,
+} from "./forecast-data";
+import { Summary } from "./forecast-summary";
 import { OffenceSelect, Ranking } from "./parts";
-import { asText, type MapState } from "./state";
+import { asText, type MapState, withoutBlanks } from "./state";
 import { type Context, colourOf, type LayerView, makeScale } from "./view";
 
 const TIMES_AVERAGE = [1, 2, 4, 8, 16, 32];
-const PERIODS: Choice[] = [
-  ["1", "1 day"],
-  ["7", "1 week"],
-  ["14", "2 weeks"],
-  ["28", "4 weeks"],
-  ["91", "13 weeks"],
-];
-const METHODS: Record<string, string> = {
-  auto: "Automatic",
-  mixture: "Learned mix of past patterns",
-  kde: "Kernel density",
-  count: "Last year's counts",
-};
-
-export const periodOf = ({ origin, days }: ForecastEntry) =>
-  period(origin, addDays(origin, days - 1));
 
 function including(choices: Choice[], value: string, label: string): Choice[] {
   return choices.some(([choice]) => choice === value) ? choices : [...choices, [value, label]];
@@ -40,7 +29,7 @@ function Saved({ forecast, change }: { forecast: Forecast } & Pick<Context, "cha
     [
       entry.offence ?? "All offences",
       periodOf(entry),
-      entry.chosen_method,
+      methodName(entry.method),
       entry.published && "published",
       entry.outdated && "out of date",
     ]
@@ -58,12 +47,15 @@ function Saved({ forecast, change }: { forecast: Forecast } & Pick<Context, "cha
   );
 }
 
-function Settings({ state, change, forecast }: Context & { forecast?: Forecast | null }) {
+function Settings({ state: asked, change, forecast }: Context & { forecast?: Forecast | null }) {
   const { last_day, by_month } = useOverview();
-  const set = (changes: MapState) => change({ ...changes, forecast: "" });
+  // A link may name a stored forecast and nothing else.
+  const state =
+    asked.forecast && forecast ? { ...asked, ...withoutBlanks(settingsOf(forecast)) } : asked;
+  const set = (changes: MapState) => change({ ...state, ...changes, forecast: "" });
   const days = state.days ?? (by_month ? "28" : "7");
   const cell = state.cell ?? "150";
-  const sizes = ["100", "150", "250", "500"].map((side): Choice => [side, `${side} m`]);
+  const sizes = CELL_SIZES.map((side): Choice => [side, `${side} m`]);
   return (
     <>
       <OffenceSelect
@@ -114,10 +106,7 @@ function Settings({ state, change, forecast }: Context & { forecast?: Forecast |
           </div>
           <Select
             label="Box placement"
-            choices={[
-              ["free", "Anywhere"],
-              ["grid", "On the grid"],
-            ]}
+            choices={Object.entries(PLACEMENTS)}
             value={state.placement ?? "free"}
             onValue={(placement) => set({ placement })}
           />
@@ -125,57 +114,6 @@ function Settings({ state, change, forecast }: Context & { forecast?: Forecast |
         </div>
       </details>
     </>
-  );
-}
-
-function Summary({
-  forecast,
-  reload,
-  change,
-}: { forecast: Forecast; reload: () => void } & Pick<Context, "change">) {
-  const { boxes, total, published, id } = forecast;
-  const action = useAction();
-  const inBoxes = boxes.reduce((sum, box) => sum + box.expected, 0);
-  const publish = () =>
-    send("PUT", `/forecasts/${id}/published`, { published: !published }).then(reload);
-  return (
-    <section class="stack tight divided" aria-label="Forecast">
-      <Figure value={rounded(total)}>incidents expected, {periodOf(forecast)}</Figure>
-      <p>
-        The boxes cover {percent(forecast.coverage / 100)} of the area and should hold{" "}
-        <b>{percent(inBoxes / (total || 1))}</b> of them.
-      </p>
-      <Notes notes={forecast.notes} />
-      {forecast.outdated && (
-        <p class="notice warning">
-          Out of date: records that it used have changed since.{" "}
-          {may("run_forecasts") && (
-            <button type="button" class="link" onClick={() => change({ forecast: "" })}>
-              Run it again
-            </button>
-          )}
-        </p>
-      )}
-      <p class="muted small">
-        {METHODS[forecast.chosen_method] ?? capital(forecast.chosen_method)}.
-        {!forecast.offence && " Sensitive and police-initiated offences are left out."}
-        {published && " Published to supervisors."}
-      </p>
-      <div class="row small">
-        <a class="link" href={url(`/forecasts/${id}/hotspots.geojson`)} download>
-          Boxes (GeoJSON)
-        </a>
-        <a class="link" href={url(`/forecasts/${id}/cells.csv`)} download>
-          Cells (CSV)
-        </a>
-        {may("run_forecasts") && (
-          <button type="button" class="link" onClick={() => action.run(publish)}>
-            {published ? "Withdraw" : "Publish"}
-          </button>
-        )}
-      </div>
-      <Problem text={action.error} />
-    </section>
   );
 }
 
@@ -198,10 +136,10 @@ export function useForecastLayer(
       ...box,
       tip: `Box ${box.rank}: ${placeName(box.name, box.centre)}\n${percent(box.probability)} chance of an incident`,
     }));
-    const ranks = forecast.boxes.slice(0, 20).map(({ rank, ring, centre }) => ({
+    const ranks = forecast.boxes.map(({ rank, centre }, index) => ({
       text: String(rank),
-      position: [centre[0], Math.max(...ring.map((corner) => corner[1]))],
-      kind: "ranks",
+      position: centre,
+      kind: index < 10 ? "ranks" : "later_ranks",
       angle: 0,
     }));
     return { scale, data: { cells, boxes, ranks } };
@@ -216,11 +154,12 @@ export function useForecastLayer(
       )}
       {forecast && !loading && (
         <>
-          <Summary forecast={forecast} reload={reload} change={change} />
+          <Summary {...context} forecast={forecast} reload={reload} />
           <Ranking
             title="Hotspot boxes"
             unit="Chance of an incident"
             items={forecast.boxes.map((box) => ({
+              rank: box.rank,
               name: placeName(box.name, box.centre),
               figure: percent(box.probability),
               isCurrent: asText(box.centre) === state.at,

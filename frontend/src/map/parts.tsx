@@ -33,6 +33,8 @@ export function OffenceSelect(props: {
 }
 
 export interface Ranked {
+  /** By default, its place in the list. */
+  rank?: number | string;
   name: string;
   figure: string;
   isCurrent: boolean;
@@ -51,7 +53,7 @@ export function Ranking({ title, unit, items }: { title: string; unit: string; i
         {items.slice(0, shown).map((item, index) => (
           <li key={index}>
             <button type="button" aria-current={item.isCurrent} onClick={item.onClick}>
-              <span class="rank">{index + 1}</span>
+              <span class="rank">{item.rank ?? index + 1}</span>
               <span class="name">{item.name}</span>
               <b>{item.figure}</b>
             </button>

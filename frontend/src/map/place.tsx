@@ -5,13 +5,13 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { TimelineChart } from "../charts/timeline";
 import { odds, percent, period, placeName, rounded, when, whole } from "../format";
 import type { Loaded } from "../hooks";
+import { useOverview } from "../session";
 import type { Incident, Position, Timeline } from "../types";
 import { CaseView } from "../ui/case";
 import { CloseButton, Dialog } from "../ui/dialog";
 import { Awaited } from "../ui/feedback";
 import { Figure } from "../ui/layout";
-import { periodOf } from "./forecast";
-import type { ForecastEntry } from "./forecast-data";
+import { type ForecastEntry, periodOf } from "./forecast-data";
 
 interface Outlook {
   box_rank: number | null;
@@ -53,6 +53,7 @@ function Shares({ of, write }: { of: Record<string, number>; write: (value: numb
 }
 
 function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: ForecastEntry }) {
+  const { districts } = useOverview();
   const { probability, times_average: times, expected, factors } = outlook;
   return (
     <>
@@ -60,7 +61,7 @@ function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: Foreca
         <p class="lead">
           <b>{odds(probability, forecast.days)}</b>,{" "}
           {times >= 1.05 ? `${rounded(times)} times` : times > 0.95 ? "about" : "less than"} the
-          average.
+          average{districts && " of your area"}.
         </p>
         <div class="pair">
           <Figure value={percent(probability)}>chance of at least one</Figure>

@@ -26,9 +26,13 @@ export type Change = (changes: MapState, how?: "push" | "replace") => void;
 
 export const readState = (): MapState => Object.fromEntries(new URLSearchParams(location.search));
 
+export const withoutBlanks = (state: MapState): Record<string, string> =>
+  Object.fromEntries(Object.entries(state).filter(([, value]) => value));
+
 export function writeState(changes: MapState, how: "push" | "replace"): void {
-  const entries = Object.entries({ ...readState(), ...changes }).filter(([, value]) => value);
-  const search = String(new URLSearchParams(entries)).replaceAll("%2C", ",");
+  const search = String(
+    new URLSearchParams(withoutBlanks({ ...readState(), ...changes })),
+  ).replaceAll("%2C", ",");
   history[`${how}State`](null, "", search ? `?${search}` : location.pathname);
 }
 

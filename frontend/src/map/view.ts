@@ -6,7 +6,7 @@ import type { Change, MapState } from "./state";
 
 export interface MapSpec {
   layers: Record<string, unknown>[];
-  scales: Record<"risk" | "counts", Colour[]>;
+  scales: Record<"risk" | "counts" | "errors", Colour[]>;
   bounds: [west: number, south: number, east: number, north: number] | null;
   kinds: string[];
 }
@@ -45,7 +45,7 @@ export function makeScale(
   const stride = (colours.length - 1) / Math.max(1, starts.length - 1);
   const steps = starts.map((from, index) => ({
     from,
-    label: label(from) + (index === starts.length - 1 ? "+" : ""),
+    label: label(from).replace(/[\d×k]$/, (end) => end + (index === starts.length - 1 ? "+" : "")),
     colour: colours[Math.round(index * stride)] as Colour,
   }));
   return { title, steps };

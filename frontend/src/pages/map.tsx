@@ -43,9 +43,10 @@ function Caveats({ spec }: { spec: MapSpec }) {
     <>
       {districts && <p class="notice small">You see only: {districts.join(", ")}.</p>}
       {masking && (
-        <p class="notice small">
-          <b>What is masked.</b> {masking}
-        </p>
+        <details class="notice small" open={!may("masked_records")}>
+          <summary>What is masked for your role</summary>
+          {masking}
+        </details>
       )}
       {area_is_provisional ? (
         <p class="notice small">
@@ -66,7 +67,7 @@ function Caveats({ spec }: { spec: MapSpec }) {
 
 function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpec["bounds"]> }) {
   const [state, change] = useMapState();
-  const [goTo, setGoTo] = useState(cameraInAddress);
+  const [goTo, setGoTo] = useState<Camera | { zoom?: undefined } | undefined>(cameraInAddress);
   const seesCells = may("masked_records");
   const layer = seesCells
     ? (LAYERS.find(([name]) => name === state.layer)?.[0] ?? "forecast")
@@ -121,7 +122,10 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
             label="Layer"
             choices={LAYERS}
             value={layer}
-            onValue={(name) => change({ layer: name })}
+            onValue={(name) => {
+              change({ layer: name, offence: offence ?? "" });
+              if (name === "districts") setGoTo({});
+            }}
           />
         )}
         <Caveats spec={spec} />
@@ -175,7 +179,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
         {timeline && (
           <TimelineChart
             title={`${offence ?? "All offences"}${where} per ${timeline.unit}`}
-            hint={`Drag to map a period. Hollow bars are incomplete.${forecast ? " Line: forecast starts." : ""}`}
+            hint={`Drag to map a period. Hollow bars are incomplete.${may("small_counts") ? "" : " Pale: up to this many are hidden."}${forecast ? " Line: forecast starts." : ""}`}
             timeline={timeline}
             chosen={
               { past: past.span, districts: districts.span }[layer] ?? [

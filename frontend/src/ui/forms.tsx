@@ -76,12 +76,18 @@ export function Select({ label, hint, choices, initial, onValue, ...rest }: Sele
   );
 }
 
-export function Check(props: { label: string; checked: boolean; onValue: (on: boolean) => void }) {
+export function Check(props: {
+  label: string;
+  checked: boolean;
+  disabled?: boolean;
+  onValue: (on: boolean) => void;
+}) {
   return (
     <label class="check">
       <input
         type="checkbox"
         checked={props.checked}
+        disabled={props.disabled}
         onChange={(event) => props.onValue(event.currentTarget.checked)}
       />
       {props.label}

@@ -40,6 +40,18 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_case ON audit USING gin (cases);
 CREATE INDEX ix_audit_at ON audit (at);
 
+CREATE TABLE backtests (
+    id SERIAL NOT NULL,
+    made_by TEXT NOT NULL,
+    made_at TIMESTAMP WITH TIME ZONE DEFAULT now() NOT NULL,
+    forecast_order JSONB NOT NULL,
+    periods INTEGER NOT NULL,
+    last_day DATE NOT NULL,
+    srid INTEGER NOT NULL,
+    outdated BOOLEAN NOT NULL,
+    PRIMARY KEY (id)
+);
+
 CREATE TABLE calendar_events (
     day DATE NOT NULL,
     name TEXT NOT NULL,
@@ -82,14 +94,15 @@ CREATE TABLE forecasts (
     origin DATE NOT NULL,
     days INTEGER NOT NULL,
     method TEXT NOT NULL,
-    chosen_method TEXT NOT NULL,
     cell INTEGER NOT NULL,
     coverage DOUBLE PRECISION NOT NULL,
     placement TEXT NOT NULL,
     srid INTEGER NOT NULL,
     factor_names TEXT[] NOT NULL,
+    findings TEXT[] NOT NULL,
     notes TEXT[] NOT NULL,
     published BOOLEAN NOT NULL,
+    published_at TIMESTAMP WITH TIME ZONE,
     outdated BOOLEAN NOT NULL,
     PRIMARY KEY (id)
 );
@@ -272,21 +285,23 @@ CREATE INDEX ix_features_layer_id ON features (layer_id);
 
 CREATE TABLE forecast_cells (
     forecast_id INTEGER NOT NULL,
-    west INTEGER NOT NULL,
-    south INTEGER NOT NULL,
+    x DOUBLE PRECISION NOT NULL,
+    y DOUBLE PRECISION NOT NULL,
+    angle DOUBLE PRECISION NOT NULL,
     expected DOUBLE PRECISION NOT NULL,
     factors REAL[],
-    PRIMARY KEY (forecast_id, west, south),
+    PRIMARY KEY (forecast_id, x, y),
     FOREIGN KEY(forecast_id) REFERENCES forecasts (id) ON DELETE CASCADE
 );
 
 CREATE TABLE hotspots (
     forecast_id INTEGER NOT NULL,
-    west INTEGER NOT NULL,
-    south INTEGER NOT NULL,
+    x DOUBLE PRECISION NOT NULL,
+    y DOUBLE PRECISION NOT NULL,
+    angle DOUBLE PRECISION NOT NULL,
     expected DOUBLE PRECISION NOT NULL,
     factors REAL[],
-    PRIMARY KEY (forecast_id, west, south),
+    PRIMARY KEY (forecast_id, x, y),
     FOREIGN KEY(forecast_id) REFERENCES forecasts (id) ON DELETE CASCADE
 );
 
@@ -332,6 +347,23 @@ CREATE TABLE rejected_rows (
     FOREIGN KEY(import_id) REFERENCES imports (id)
 );
 
+CREATE TABLE trials (
+    id SERIAL NOT NULL,
+    backtest_id INTEGER NOT NULL,
+    method TEXT NOT NULL,
+    cell INTEGER NOT NULL,
+    job_id INTEGER,
+    error TEXT,
+    scores JSONB,
+    errors BYTEA,
+    seconds DOUBLE PRECISION,
+    area_km2 DOUBLE PRECISION,
+    learned_from INTEGER,
+    PRIMARY KEY (id),
+    FOREIGN KEY(backtest_id) REFERENCES backtests (id) ON DELETE CASCADE,
+    FOREIGN KEY(job_id) REFERENCES jobs (id)
+);
+
 CREATE TABLE uploads (
     id SERIAL NOT NULL,
     name TEXT NOT NULL,
@@ -341,6 +373,15 @@ CREATE TABLE uploads (
     held_because TEXT,
     PRIMARY KEY (id),
     FOREIGN KEY(feed_id) REFERENCES feeds (id) ON DELETE CASCADE
+);
+
+CREATE TABLE replays (
+    trial_id INTEGER NOT NULL,
+    origin DATE NOT NULL,
+    cells BYTEA NOT NULL,
+    boxes BYTEA NOT NULL,
+    PRIMARY KEY (trial_id, origin),
+    FOREIGN KEY(trial_id) REFERENCES trials (id) ON DELETE CASCADE
 );
 
 CREATE TABLE upload_chunks (

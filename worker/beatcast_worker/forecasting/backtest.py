@@ -3,16 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
+import numpy as np
 import polars as pl
+from shapely.geometry.base import BaseGeometry
 
+from beatcast.analysis.arrays import Floats
 from beatcast.analysis.coverage import DUE_IN_A_GAP
-from beatcast.analysis.grid import Grid
+from beatcast.analysis.squares import Squares
 from beatcast.domain import Placement, Progress
 from beatcast.errors import Refusal
-from beatcast_worker.forecasting.contract import Fit
-from beatcast_worker.forecasting.history import MIN_HISTORY_DAYS, Events, History
-from beatcast_worker.forecasting.placement import as_table, best_boxes, candidate_grids
+from beatcast_worker.forecasting.contract import Fit, Prediction
+from beatcast_worker.forecasting.history import MIN_HISTORY_DAYS, History
+from beatcast_worker.forecasting.placement import free_boxes, grid_boxes, shares_held
 
 MIN_INCIDENTS = 10
 MAX_LAG_DAYS = 92
@@ -20,23 +24,16 @@ MAX_LAG_DAYS = 92
 
 @dataclass(frozen=True)
 class Problem:
-    """All incidents, whenever they became known, and what is asked about them."""
+    """`everything` holds all incidents, whenever they became known. `area` is in metres."""
 
     name: str
-    grid: Grid
-    target: Events
-    others: Events
-    by_month: bool
-    # In square metres. The grid is a little larger, since it covers the border.
-    area: float
-    days: int
+    everything: History
+    area: BaseGeometry
     boxes: int
     placement: Placement
 
     def history(self, origin: date) -> History:
-        history = History.as_of(
-            self.grid, origin.toordinal(), self.days, self.target, self.others, self.by_month
-        )
+        history = self.everything.before(origin.toordinal())
         _refuse_thin(history, self.name, origin)
         return history
 
@@ -44,9 +41,39 @@ class Problem:
 @dataclass(frozen=True)
 class Period:
     origin: date
-    cells: pl.DataFrame
-    boxes: pl.DataFrame
-    notes: list[str]
+    history: History
+    prediction: Prediction
+    boxes: Squares
+
+    @cached_property
+    def by_cell(self) -> Floats:
+        return self.history.units.by_cell(self.prediction.expected)
+
+    def cell_table(self) -> pl.DataFrame:
+        """Each cell's centre and angle, what is expected there, and the parts of that."""
+        grid, units = self.history.grid, self.history.units
+        place = {"x": grid.west + grid.side / 2, "y": grid.south + grid.side / 2, "angle": 0.0}
+        return pl.DataFrame(place | {name: units.by_cell(part) for name, part in self._parts()})
+
+    def box_table(self) -> pl.DataFrame:
+        """The same for the boxes, best first."""
+        held = shares_held(self.boxes, self.history.units)
+        place = {"x": self.boxes.x, "y": self.boxes.y, "angle": self.boxes.angle}
+        table = pl.DataFrame(place | {name: held @ part for name, part in self._parts()})
+        return table.sort("expected", descending=True, maintain_order=True)
+
+    def caveats(self) -> list[str]:
+        history, notes = self.history, []
+        if (lag := history.origin - 1 - history.observed[-1]) > 0:
+            notes.append(
+                f"The last {lag} day(s) before the period have no data, and were left out."
+            )
+        if len(history.observed) < 182 or len(history.target) < 100:
+            notes.append("The history is thin, so the ranking of places is rough.")
+        return notes
+
+    def _parts(self) -> list[tuple[str, Floats]]:
+        return [("expected", self.prediction.expected), *self.prediction.contributions.items()]
 
 
 def run(
@@ -54,18 +81,18 @@ def run(
 ) -> Iterator[Period]:
     """Fits once, on what was known at the first origin."""
     first = problem.history(origins[0])
-    progress(0.2, "Learning from the past")
+    progress(0.1, "Learning from the past")
     model = fit(first, seed)
-    grids = candidate_grids(problem.grid, problem.placement)
+    place = free_boxes if problem.placement == "free" else grid_boxes
     for done, origin in enumerate(origins):
-        progress(0.7 + 0.25 * done / len(origins), "Placing the hotspot boxes")
+        progress(0.5 + 0.5 * done / len(origins), f"Forecasting: from {origin}")
         history = problem.history(origin)
-        tables = [as_table(grid, model(history.on(grid))) for grid in grids]
-        squares = pl.concat(tables)
-        if not (squares["expected"].is_finite() & (squares["expected"] >= 0)).all():
+        prediction = model(history)
+        if not (np.isfinite(prediction.expected) & (prediction.expected >= 0)).all():
             raise Refusal("The method failed: it gave impossible counts. Try another method.")
-        boxes = best_boxes(squares, problem.grid.side, problem.boxes)
-        yield Period(origin, tables[0], boxes, _notes(history))
+        yield Period(
+            origin, history, prediction, place(history.units, prediction.expected, problem.boxes)
+        )
 
 
 def _refuse_thin(history: History, name: str, origin: date) -> None:
@@ -73,29 +100,21 @@ def _refuse_thin(history: History, name: str, origin: date) -> None:
         raise Refusal("The incidents are dated only by month. Forecast 28 days or more.")
     if not len(history.target):
         raise Refusal(f"There is no history of {name} on the map before {origin}.")
-    observed = history.observed
-    usable = len(history.target.between(observed[0], history.origin))
-    if usable < MIN_INCIDENTS or len(observed) < MIN_HISTORY_DAYS:
+    observed, known = history.observed, history.target.known
+    if (
+        np.sum(history.target.day >= observed[0]) < MIN_INCIDENTS
+        or len(observed) < MIN_HISTORY_DAYS
+    ):
         raise Refusal(
             f"There is too little history of {name} before {origin}. A forecast needs "
             f"{MIN_INCIDENTS} incidents on the map and {MIN_HISTORY_DAYS} days of data."
         )
-    last = int(history.target.known.max())
+    last = int(known.max())
     silence = history.origin - 1 - last
-    due = silence * len(history.target.between(last - 364, last + 1)) / min(365, len(observed))
-    if (silence > MAX_LAG_DAYS and due > 3 * DUE_IN_A_GAP) or history.origin - observed[
-        -1
-    ] > MAX_LAG_DAYS:
+    due = silence * np.sum(known > last - 365) / min(365, len(observed))
+    has_stopped = silence > MAX_LAG_DAYS and due > 3 * DUE_IN_A_GAP
+    if has_stopped or history.origin - observed[-1] > MAX_LAG_DAYS:
         raise Refusal(
             f"There is no recent history for {origin}: the records of {name} end on "
             f"{date.fromordinal(last)}. Import newer data, or choose an earlier date."
         )
-
-
-def _notes(history: History) -> list[str]:
-    notes = []
-    if (lag := history.origin - 1 - history.observed[-1]) > 0:
-        notes.append(f"The last {lag} day(s) before the period have no data, and were left out.")
-    if len(history.observed) < 182 or len(history.target) < 100:
-        notes.append("The history is thin, so the ranking of places is rough.")
-    return notes

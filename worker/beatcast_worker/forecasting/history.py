@@ -1,44 +1,27 @@
 """What was known at an origin. This is the only place where time is cut."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from beatcast.analysis.arrays import Flags, Floats, Ints
+from beatcast.analysis.arrays import Floats, Ints
 from beatcast.analysis.coverage import covered_span, reporting_days
 from beatcast.analysis.grid import Grid
+from beatcast_worker.forecasting.events import Events, Units
 
 MIN_HISTORY_DAYS = 28
 
 
 @dataclass(frozen=True)
-class Events:
-    """Incidents in metres and day numbers. `known` is when one had occurred and been reported."""
-
-    x: Ints
-    y: Ints
-    day: Ints
-    known: Ints
-
-    def __len__(self) -> int:
-        return len(self.day)
-
-    def where(self, keep: Flags) -> Self:
-        return type(self)(*(getattr(self, column.name)[keep] for column in fields(self)))
-
-    def known_before(self, origin: int) -> Self:
-        return self.where((self.day < origin) & (self.known < origin))
-
-    def between(self, first: int, end: int) -> Self:
-        return self.where((self.day >= first) & (self.day < end))
-
-
-@dataclass(frozen=True)
 class History:
-    """Asks for the `days` that start on `origin`. Make one with `as_of`."""
+    """Asks for the `days` that start on `origin`. Only `before` makes one fit for a method.
+
+    `places` has the x and y of each kind of place. `weather` has a row per day: its number, the
+    high in °C and the rain in mm. `event_days` are planned, and so known ahead.
+    """
 
     grid: Grid
     origin: int
@@ -46,16 +29,23 @@ class History:
     target: Events
     others: Events
     by_month: bool = False
+    places: Mapping[str, Floats] = field(default_factory=dict)
+    weather: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    event_days: Ints = field(default_factory=lambda: np.empty(0, int))
 
-    @classmethod
-    def as_of(
-        cls, grid: Grid, origin: int, days: int, target: Events, others: Events, by_month: bool
-    ) -> Self:
-        visible = target.known_before(origin), others.known_before(origin)
-        return cls(grid, origin, days, *visible, by_month)
+    def before(self, origin: int, days: int | None = None) -> Self:
+        return replace(
+            self,
+            origin=origin,
+            days=days or self.days,
+            target=self.target.known_before(origin),
+            others=self.others.known_before(origin),
+            weather=self.weather[self.weather[:, 0] < origin],
+        )
 
-    def on(self, grid: Grid) -> Self:
-        return replace(self, grid=grid)
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.grid, self.target, self.others)
 
     @cached_property
     def observed(self) -> Ints:
@@ -70,21 +60,20 @@ class History:
             return np.arange(first - 30, last + 1)
         return first + np.flatnonzero(reporting_days(daily[first - start :]))
 
-    def counts(self, events: Events, weights: Floats | None = None) -> Floats:
-        return self.grid.total(self.grid.cell_of(events.x, events.y), weights)
-
-    def recent_rate(self, window: int) -> Floats:
-        """Per cell, the target's count in the last observed days, scaled to the horizon."""
+    def recent(self, window: int) -> tuple[Events, float]:
+        """The target in the last observed days, and what one adds to a rate for the horizon."""
         days = self.observed[self.observed > self.observed[-1] - window]
-        return self.counts(self.target.between(days[0], self.origin)) * self.days / len(days)
+        return self.target.between(days[0], self.origin), self.days / len(days)
 
     def examples(self, most: int, days: int | None = None) -> Iterator[tuple[Self, Events]]:
         """Earlier histories, newest first, each with the target incidents that followed it."""
         days = days or self.days
         step = min(max(days, 7), 28)
+        # A step of whole weeks would show a short horizon only some days of the week.
+        step = step if days >= 7 else 5
         newest = int(self.observed[-1]) + 1 - days
         for origin in range(newest, self.observed[0] + MIN_HISTORY_DAYS // 2, -step)[:most]:
             first, end = np.searchsorted(self.observed, [origin, origin + days])
-            earlier = self.as_of(self.grid, origin, days, self.target, self.others, self.by_month)
+            earlier = self.before(origin, days)
             if end - first == days and len(earlier.target):
                 yield earlier, self.target.between(origin, origin + days)

@@ -1,37 +1,131 @@
-"""Chooses the hotspot boxes."""
-
-from itertools import product
+"""Chooses the hotspot boxes: whole cells, or free squares at any offset and angle."""
 
 import numpy as np
-import polars as pl
+from scipy import sparse
+from scipy.ndimage import maximum_filter, uniform_filter
+from scipy.spatial import KDTree
 
-from beatcast.analysis.grid import Grid
-from beatcast.domain import Placement
-from beatcast_worker.forecasting.contract import Prediction
+from beatcast.analysis.arrays import Flags, Floats, Ints
+from beatcast.analysis.squares import Squares, turned
+from beatcast_worker.forecasting.events import Units
 
-
-def as_table(grid: Grid, prediction: Prediction) -> pl.DataFrame:
-    """A row per cell: its south-west corner in metres, what is expected, and the parts of that."""
-    corners = {"west": grid.west, "south": grid.south}
-    return pl.DataFrame(corners | {"expected": prediction.expected} | prediction.contributions)
-
-
-def candidate_grids(grid: Grid, placement: Placement) -> list[Grid]:
-    """A free box may sit at any third of a cell. The grid itself comes first."""
-    steps = (0,) if placement == "grid" else (0, grid.side // 3, 2 * grid.side // 3)
-    return [grid.shifted(*shift) if any(shift) else grid for shift in product(steps, repeat=2)]
+ANGLES = np.arange(0, 90, 15)
+STEPS_ACROSS_A_BOX = 15
+# A box's centre may be this many steps from its cell's centre: a little over half a cell.
+REACH = 9
+CELLS_SEARCHED_PER_BOX = 8
+# A site counts only when it is this far inside, so that rounding cannot put it out.
+MARGIN_METRES = 1.5
 
 
-def best_boxes(squares: pl.DataFrame, side: int, count: int) -> pl.DataFrame:
-    """Greedily, the highest squares that do not overlap. None where nothing is expected."""
-    ranked = squares.filter(pl.col("expected") > 0).sort(
-        "expected", descending=True, maintain_order=True
+def grid_boxes(units: Units, expected: Floats, count: int) -> Squares:
+    cells, grid = units.by_cell(expected), units.grid
+    best = np.argsort(-cells * _tie_breakers(len(cells)), kind="stable")[:count]
+    best = best[cells[best] > 0]
+    half = grid.side / 2
+    return Squares(grid.west[best] + half, grid.south[best] + half, np.zeros(len(best)), grid.side)
+
+
+def free_boxes(units: Units, expected: Floats, count: int) -> Squares:
+    """Greedily, the squares that hold most and do not overlap."""
+    grid = units.grid
+    cells = _promising_cells(units, expected, count)
+    centres = np.column_stack([grid.west[cells], grid.south[cells]]) + grid.side / 2
+    step = (grid.side - 2 * MARGIN_METRES) / STEPS_ACROSS_A_BOX
+    along, across = (np.indices((2 * REACH + 1,) * 2).reshape(2, -1) - REACH) * step
+    shifts = [turned(along, across, angle) for angle in ANGLES]
+    east, north = (np.concatenate(axis) for axis in zip(*shifts, strict=True))
+    angles = np.repeat(ANGLES, len(along))
+    scores = _site_sums(units, expected, centres, step)
+    scores += _spread_sums(units, expected, cells, east, north)
+    # Among equals, a box stays upright and near its cell's centre.
+    scores *= np.outer(_tie_breakers(len(cells)), 1 - 1e-9 * (np.hypot(east, north) + angles))
+
+    neighbours = KDTree(centres)
+    best = scores.max(axis=1)
+    chosen: list[tuple[float, float, float]] = []
+    while len(chosen) < count and best.max(initial=0) > 0:
+        cell = best.argmax()
+        pick = scores[cell].argmax()
+        x, y = centres[cell] + (east[pick], north[pick])
+        chosen.append((x, y, angles[pick]))
+        for near in neighbours.query_ball_point((x, y), 2.3 * grid.side):
+            dx, dy = centres[near] - (x, y)
+            scores[near, _overlap(east + dx, north + dy, angles, angles[pick], grid.side)] = 0
+            best[near] = scores[near].max()
+    x, y, angle = np.reshape(chosen, (-1, 3)).T
+    return Squares(x, y, angle, grid.side)
+
+
+def shares_held(boxes: Squares, units: Units) -> sparse.csr_array:
+    """For each box, the share it holds of each unit."""
+    box = boxes.holding(units.x[: units.sites], units.y[: units.sites])
+    inside = np.flatnonzero(box >= 0)
+    sites = sparse.csr_array(
+        (np.ones(len(inside)), (box[inside], inside)), (len(boxes), units.sites)
     )
-    corners = ranked.select("west", "south").to_numpy()
-    chosen: list[int] = []
-    for index, corner in enumerate(corners):
-        if (np.abs(corners[chosen] - corner).max(axis=1) >= side).all():
-            chosen.append(index)
-        if len(chosen) == count:
-            break
-    return ranked[chosen]
+    return sparse.csr_array(sparse.hstack([sites, units.grid.squares_at(boxes.x, boxes.y)]))
+
+
+def _tie_breakers(count: int) -> Floats:
+    """So that equal cells are taken from all over, not from one corner."""
+    return 1 + 1e-6 * np.random.default_rng(0).random(count)
+
+
+def _promising_cells(units: Units, expected: Floats, count: int) -> Ints:
+    """A box centred in a cell holds part of it and of its neighbours."""
+    grid, cells = units.grid, units.by_cell(expected)
+    raster = grid.raster(cells)
+    promise = (raster + 0.3 * maximum_filter(raster, 3) + 2 * uniform_filter(raster, 3))[
+        grid.inside
+    ]
+    return np.argsort(-promise * _tie_breakers(len(cells)))[: CELLS_SEARCHED_PER_BOX * count + 20]
+
+
+def _site_sums(units: Units, expected: Floats, centres: Floats, step: float) -> Floats:
+    """For each cell, angle and shift, what the sites inside add up to."""
+    sites = np.flatnonzero(expected[: units.sites] > 0)
+    points = np.column_stack([units.x[sites], units.y[sites]])
+    size, box = STEPS_ACROSS_A_BOX + 2 * REACH, STEPS_ACROSS_A_BOX
+    pairs = KDTree(centres).sparse_distance_matrix(
+        KDTree(points), size * step * 0.71, output_type="ndarray"
+    )
+    offsets, weights = points[pairs["j"]] - centres[pairs["i"]], expected[sites[pairs["j"]]]
+    # Multiplying by this matrix sums each run of steps that a box spans.
+    first = np.arange(2 * REACH + 1)[:, None]
+    windows = ((np.arange(size) >= first) & (np.arange(size) < first + box)).astype(float)
+    sums = []
+    for angle in ANGLES:
+        along, across = (
+            np.floor(v / step + size / 2).astype(int)
+            for v in turned(offsets[:, 0], offsets[:, 1], -angle)
+        )
+        inside = (np.minimum(along, across) >= 0) & (np.maximum(along, across) < size)
+        index = (pairs["i"] * size + along) * size + across
+        patches = np.bincount(index[inside], weights[inside], len(centres) * size**2)
+        sums.append(
+            (windows @ patches.reshape(-1, size, size) @ windows.T).reshape(len(centres), -1)
+        )
+    return np.hstack(sums)
+
+
+def _spread_sums(
+    units: Units, expected: Floats, cells: Ints, east: Floats, north: Floats
+) -> Floats:
+    """The same for what favours no site, as a blend of the nine cells around."""
+    grid, spread = units.grid, np.append(expected[units.sites :], 0)
+    dx, dy = (np.indices((3, 3)).reshape(2, -1) - 1) * grid.side
+    around = spread[grid.cell_of(grid.west[cells, None] + dx, grid.south[cells, None] + dy)]
+    share_x, share_y = (
+        np.maximum(0, 1 - np.abs(d[:, None] - v) / grid.side) for d, v in ((dx, east), (dy, north))
+    )
+    sums: Floats = around @ (share_x * share_y)
+    return sums
+
+
+def _overlap(dx: Floats, dy: Floats, angles: Ints, angle: float, side: int) -> Flags:
+    """Two squares overlap unless an axis of one of them separates them."""
+    between = np.radians(angles - angle)
+    reach = side / 2 * (1 + np.abs(np.cos(between)) + np.abs(np.sin(between)))
+    own, other = turned(dx, dy, -angles), turned(dx, dy, -angle)
+    return np.asarray(np.abs([*own, *other]).max(axis=0) < reach - 1e-6)

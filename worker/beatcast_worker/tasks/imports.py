@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress
 from beatcast.errors import Refusal
 from beatcast.ingest.importing import import_file
+from beatcast.jobs import queue
 from beatcast.store.forecasts import find_current
 from beatcast.store.imports import Import
 from beatcast.store.jobs import Job
@@ -36,7 +37,4 @@ def queue_fresh_forecast(session: Session, made_by: str) -> Job | None:
         return None
     if find_current(session, order.key()):
         return None
-    job = Job(kind=JobKind.FORECAST, params=order.model_dump(mode="json"), made_by=made_by)
-    session.add(job)
-    session.flush()
-    return job
+    return queue(session, JobKind.FORECAST, order.model_dump(mode="json"), made_by)

@@ -1,12 +1,13 @@
 """Forecasts."""
 
 import json
+from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from beatcast.disclosure import forecasts
+from beatcast.disclosure import forecast_exports, forecasts
 from beatcast.disclosure.counts import Cell
-from beatcast.domain import ForecastRequest, Id, Strict
+from beatcast.domain import ForecastRequest, Id, LayerKind, Strict
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn
 
@@ -27,6 +28,11 @@ def request_forecast(gate: SignedIn, body: ForecastRequest) -> forecasts.Request
     return forecasts.request_forecast(gate, body)
 
 
+@router.get("/published")
+def score_published_forecasts(gate: SignedIn) -> list[forecasts.Scored]:
+    return forecasts.scored_publications(gate)
+
+
 @router.get("/{forecast_id}")
 def get_forecast(gate: SignedIn, forecast_id: Id) -> forecasts.ForecastDetail:
     return forecasts.forecast_detail(gate, forecast_id)
@@ -37,14 +43,21 @@ def cells_above_average(gate: SignedIn, forecast_id: Id) -> list[Cell]:
     return forecasts.drawn_cells(gate, forecast_id)
 
 
+@router.get("/{forecast_id}/areas")
+def totals_by_area(
+    gate: SignedIn, forecast_id: Id, by: Literal["districts", "beats"]
+) -> list[forecast_exports.AreaTotal]:
+    return forecast_exports.area_totals(gate, forecast_id, LayerKind(by))
+
+
 @router.get("/{forecast_id}/cells.csv")
 def export_all_cells(gate: SignedIn, forecast_id: Id) -> Response:
-    return download(forecasts.export_cells(gate, forecast_id), "forecast.csv")
+    return download(forecast_exports.export_cells(gate, forecast_id), "forecast.csv")
 
 
 @router.get("/{forecast_id}/hotspots.geojson")
 def export_hotspots(gate: SignedIn, forecast_id: Id) -> Response:
-    content = json.dumps(forecasts.export_hotspots(gate, forecast_id))
+    content = json.dumps(forecast_exports.export_hotspots(gate, forecast_id))
     return download(content, "hotspots.geojson", "application/geo+json")
 
 

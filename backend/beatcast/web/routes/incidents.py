@@ -38,7 +38,10 @@ def export_incidents(
     gate: SignedIn, request: Annotated[exports.ExportRequest, Query()]
 ) -> Response:
     """CSV. As a viewer, it holds counts by district and month."""
-    return download(exports.export_incidents(gate, request), "incidents.csv")
+    return download(
+        exports.export_incidents(gate, request),
+        f"incidents-{request.as_role or gate.caller.role}-view.csv",
+    )
 
 
 @router.post("/cases/open")

@@ -41,7 +41,7 @@ export default function Cases() {
             <Confirmed
               label="Seal this case"
               question={`Seal case ${id} for good?`}
-              consequence="It is erased from every view, export and stored explanation, and later imports skip it. This cannot be undone."
+              consequence="It is erased from every view, export and stored explanation, and later imports skip it. This cannot be undone, and also bars a number that is not stored yet: check the spelling."
               act={seal}
             />
           }

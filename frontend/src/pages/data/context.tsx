@@ -110,7 +110,11 @@ export function LayersCard() {
       {report.length > 0 && (
         <Notes
           tone="good"
-          notes={[report.length > 3 ? `Read ${report.length} layers.` : report.join("; ")]}
+          notes={
+            report.length > 3
+              ? ["The layers are loaded.", ...report.filter((line) => line.includes("boundary"))]
+              : report
+          }
         />
       )}
       <Awaited of={context}>

@@ -7,7 +7,7 @@ import { whole } from "../../format";
 import { useAction } from "../../hooks";
 import { refreshOverview, useOverview } from "../../session";
 import type { ImportEntry, ImportOptions, Job } from "../../types";
-import { JobProgress, Notes, Problem } from "../../ui/feedback";
+import { JobProgress, Notes, Problem, Progress } from "../../ui/feedback";
 import { FileDrop } from "../../ui/file-drop";
 import { Card, Figure } from "../../ui/layout";
 import { COUNTS, RejectedLink } from "./history";
@@ -24,7 +24,7 @@ function Result({ entry }: { entry: ImportEntry }) {
       <div class="figures">
         {COUNTS.map(([name, label]) => (
           <Figure key={name} value={whole(entry.counts[name])}>
-            {label.toLowerCase()}
+            {name === "rows" && entry.counts.rows === 1 ? "row" : label.toLowerCase()}
           </Figure>
         ))}
       </div>
@@ -83,7 +83,9 @@ export function ImportFlow({ held, then, onEnd }: Props) {
     return (
       <Card title={`Imported ${entry.file_name}`}>
         <Result entry={entry} />
-        {job?.kind === "forecast" && <JobProgress job={job} />}
+        {job?.kind === "forecast" && (
+          <Progress step="The records are stored. Making a fresh forecast" share={job.progress} />
+        )}
         {!job && hasForecast && (
           <p class="notice good" role="status">
             The new forecast is ready.

@@ -28,7 +28,7 @@ interface Reading {
   date_order: string | null;
   has_utc_marks: boolean;
   utc_is_local: boolean;
-  rows: (Record<"case_id" | "occurred" | "address" | "problem", string | null> & {
+  rows: (Record<"case_id" | "occurred" | "reported" | "address" | "problem", string | null> & {
     line: number;
     offence: string;
     longitude: number | null;
@@ -83,6 +83,7 @@ function Points({ points }: { points: Position[] }) {
           spec={spec}
           data={data}
           hidden={["places"]}
+          embedded
           bounds={[west, south, east, north]}
         />
       )}
@@ -208,7 +209,7 @@ function Rows({ rows }: Pick<Reading, "rows">) {
   return (
     <Table
       label="First rows"
-      head={["Line", "Case", "Offence", "Occurred", "Address", "Latitude, longitude"]}
+      head={["Line", "Case", "Offence", "Occurred", "Reported", "Address", "Latitude, longitude"]}
     >
       {rows.map((row) => (
         <tr key={row.line}>
@@ -222,6 +223,7 @@ function Rows({ rows }: Pick<Reading, "rows">) {
               when(row.occurred ?? "")
             )}
           </td>
+          <td class="unbroken">{row.reported && when(row.reported)}</td>
           <td>{row.address}</td>
           <td class="unbroken">
             {row.latitude === null ? (

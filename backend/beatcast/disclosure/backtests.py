@@ -1,0 +1,186 @@
+"""Comparisons of methods on the past, for analysts."""
+
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from beatcast import jobs
+from beatcast.analysis.bootstrap import difference_interval
+from beatcast.disclosure import forecasts
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.jobs import JobStatus
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import CellSide, ForecastRequest, JobKind, Method
+from beatcast.errors import NotFound, Refusal
+from beatcast.measures import Scores
+from beatcast.store import jobs as stored_jobs
+from beatcast.store.agency import get_agency
+from beatcast.store.backtests import Backtest, Trial, newest_backtests
+from beatcast.targets import ForecastOrder
+
+Verdict = Literal["baseline", "better", "worse", "unclear"]
+
+
+class BacktestRequest(ForecastRequest):
+    """`as_of` starts the first period; by default the last one ends with the data. The count
+    map always takes part. At `other_cells`, it and the first of `methods` are tried."""
+
+    periods: int = Field(52, ge=1, le=400)
+    methods: list[Method] = Field([Method.AUTO], min_length=1, max_length=50)
+    other_cells: list[CellSide] = Field([], max_length=4)
+
+
+class TrialResult(BaseModel):
+    """`gain` is a 95% interval for the hit rate less the count map's at the same cell size."""
+
+    id: int
+    method: Method
+    cell: int
+    job: JobStatus | None
+    error: str | None
+    seconds: float | None
+    scores: Scores | None
+    lift: float | None = None
+    gain: tuple[float, float] | None = None
+    verdict: Verdict | None = None
+
+
+class BacktestEntry(BaseModel):
+    id: int
+    made_by: str
+    made_at: datetime
+    offence: str | None
+    districts: list[str] | None
+    first_day: date
+    last_day: date
+    periods: int
+    days: int
+    cell: int
+    placement: str
+    coverage: float
+    boxes: int | None
+    outdated: bool
+
+
+class BacktestDetail(BacktestEntry):
+    """The trials come best first."""
+
+    area_km2: float | None
+    learned_from: int | None
+    trials: list[TrialResult]
+
+
+def plan_backtest(gate: Gate, request: BacktestRequest) -> Backtest:
+    session = gate.open(Permission.RUN_FORECASTS)
+    first = ForecastRequest(**request.model_dump(include=set(ForecastRequest.model_fields)))
+    order, agency = forecasts.order(gate, first), get_agency(session)
+    if agency.last_day is None or agency.first_day is None or agency.srid is None:
+        raise Refusal("No incident has a place on the map yet, so there is nothing to test.")
+    length = timedelta(days=request.periods * request.days)
+    start = request.as_of or order.as_of - length
+    if (fitting := max(0, ((agency.last_day - start).days + 1) // request.days)) < request.periods:
+        raise Refusal(
+            f"The data ends on {agency.last_day}, which leaves {fitting} whole period(s) from "
+            f"{start}. Test fewer, or start earlier."
+        )
+    if start < agency.first_day + timedelta(days=28):
+        raise Refusal(
+            f"The data starts on {agency.first_day}, and methods need at least 28 days of history "
+            f"before the first period ({start}). Test fewer periods, or start later."
+        )
+    methods = dict.fromkeys([Method.COUNT, *request.methods])
+    wanted = [(method, request.cell) for method in methods]
+    wanted += [(method, cell) for cell in request.other_cells for method in list(methods)[:2]]
+    backtest = Backtest(
+        made_by=gate.caller.name,
+        order=order.model_copy(update={"as_of": start}).model_dump(mode="json"),
+        periods=request.periods,
+        last_day=start + length - timedelta(days=1),
+        srid=agency.srid,
+        trials=[Trial(method=method, cell=cell) for method, cell in dict.fromkeys(wanted)],
+    )
+    session.add(backtest)
+    session.flush()
+    return backtest
+
+
+def start_backtest(gate: Gate, request: BacktestRequest) -> BacktestEntry:
+    """A job per trial, so that all workers can share them."""
+    session, backtest = gate.open(Permission.RUN_FORECASTS), plan_backtest(gate, request)
+    queued = [
+        jobs.queue(session, JobKind.BACKTEST, {"trial": t.id}, gate.caller.name)
+        for t in backtest.trials
+    ]
+    for trial, job in zip(backtest.trials, queued, strict=True):
+        trial.job = job
+    session.commit()
+    jobs.send(gate.settings, queued)
+    return _entry(backtest)
+
+
+def cancel_backtest(gate: Gate, backtest_id: int) -> None:
+    for trial in get_backtest(gate, backtest_id).trials:
+        if trial.job_id:
+            stored_jobs.cancel(gate.open(Permission.RUN_FORECASTS), trial.job_id)
+
+
+def list_backtests(gate: Gate) -> list[BacktestEntry]:
+    found = newest_backtests(gate.open(Permission.RUN_FORECASTS))
+    return [_entry(backtest) for backtest in found if gate.covers(backtest.order["districts"])]
+
+
+def get_backtest(gate: Gate, backtest_id: int) -> Backtest:
+    backtest = gate.open(Permission.RUN_FORECASTS).get(Backtest, backtest_id)
+    if backtest is None or not gate.covers(backtest.order["districts"]):
+        raise NotFound("There is no such comparison among those you may see.")
+    return backtest
+
+
+def backtest_detail(gate: Gate, backtest_id: int) -> BacktestDetail:
+    backtest = get_backtest(gate, backtest_id)
+    results = [_result(trial) for trial in backtest.trials]
+    baselines = {result.cell: result.scores for result in results if result.method is Method.COUNT}
+    for result in results:
+        if result.scores and (baseline := baselines[result.cell]):
+            _compare(result, result.scores, baseline)
+    return BacktestDetail(
+        **dict(_entry(backtest)),
+        area_km2=backtest.trials[0].area_km2,
+        learned_from=backtest.trials[0].learned_from,
+        trials=sorted(results, key=lambda result: -result.scores.pai if result.scores else 1),
+    )
+
+
+def _entry(backtest: Backtest) -> BacktestEntry:
+    order = ForecastOrder.model_validate(backtest.order)
+    own = ("id", "made_by", "made_at", "periods", "last_day", "outdated")
+    return BacktestEntry(
+        first_day=order.as_of, **dict(order), **{name: getattr(backtest, name) for name in own}
+    )
+
+
+def _result(trial: Trial) -> TrialResult:
+    job = trial.job
+    return TrialResult(
+        id=trial.id,
+        method=Method(trial.method),
+        cell=trial.cell,
+        job=JobStatus.model_validate(job) if job else None,
+        error=job.error if job else trial.error,
+        seconds=trial.seconds,
+        scores=Scores.model_validate(trial.scores) if trial.scores else None,
+    )
+
+
+def _compare(result: TrialResult, scores: Scores, baseline: Scores) -> None:
+    result.lift = scores.hits / baseline.hits if baseline.hits else None
+    if result.method is Method.COUNT:
+        result.verdict = "baseline"
+        return
+    pairs = zip(scores.periods, baseline.periods, strict=True)
+    extra, incidents = np.array([(own.hits - base.hits, own.incidents) for own, base in pairs]).T
+    result.gain = difference_interval(extra, incidents)
+    low, high = result.gain or (0, 0)
+    result.verdict = "better" if low > 0 else "worse" if high < 0 else "unclear"

@@ -1,0 +1,95 @@
+"""The maps of a comparison: a past period with what then happened, and the errors."""
+
+from datetime import date, timedelta
+
+import polars as pl
+from pydantic import BaseModel
+
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.backtests import get_backtest
+from beatcast.disclosure.counts import Cell, as_cells, as_squares
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import Permission
+from beatcast.errors import NotFound
+from beatcast.store.audit import Action
+from beatcast.store.backtests import Replay, Trial, unpacked
+from beatcast.store.counts import export_rows
+from beatcast.store.incidents import Selection
+from beatcast.targets import ForecastOrder
+
+# In standard deviations.
+NOTABLE_ERROR = 1.5
+
+
+class Happened(BaseModel):
+    position: tuple[float, float]
+    caught: bool
+
+
+class Replayed(BaseModel):
+    """`cells` are the highest, best first, and each is `cell_share` of the area."""
+
+    boxes: list[Cell]
+    cells: list[Cell]
+    cell_share: float
+    incidents: list[Happened]
+
+
+class CellError(Cell):
+    """`value` is the error in standard deviations: above 0 where more happened than expected."""
+
+    count: int
+    expected: float
+
+
+def replay(gate: Gate, trial_id: int, origin: date) -> Replayed:
+    session, trial = gate.open(Permission.EXACT_RECORDS), _trial(gate, trial_id)
+    stored = session.get(Replay, (trial.id, origin))
+    if stored is None:
+        raise NotFound("No period of this comparison starts on that day.")
+    order, boxes = ForecastOrder.model_validate(trial.backtest.order), unpacked(stored.boxes)
+    last = origin + timedelta(days=order.days - 1)
+    rows = export_rows(
+        session, Selection(order.offence_ids, order.districts, origin, last)
+    ).drop_nulls("x")
+    gate.audit(
+        Action.LIST, f"Replayed {rows.height:,} incidents from {origin}", rows["id"].to_list()
+    )
+    x, y = Projection(trial.backtest.srid).to_metres(rows["longitude"], rows["latitude"])
+    caught = as_squares(boxes, trial.cell).holding(x, y) >= 0
+    points = rows.select("longitude", "latitude").rows()
+    return Replayed(
+        boxes=as_cells(boxes, "expected", trial.backtest.srid, trial.cell),
+        cells=as_cells(unpacked(stored.cells), "expected", trial.backtest.srid, trial.cell),
+        cell_share=trial.cell**2 / 1e6 / (trial.area_km2 or 1),
+        incidents=[
+            Happened(position=at, caught=hit)
+            for at, hit in zip(points, caught.tolist(), strict=True)
+        ],
+    )
+
+
+def notable_errors(gate: Gate, trial_id: int) -> list[CellError]:
+    trial = _trial(gate, trial_id)
+    error = 2 * ((pl.col("count") + 3 / 8).sqrt() - (pl.col("expected") + 3 / 8).sqrt())
+    table = (
+        unpacked(trial.errors or b"")
+        .with_columns(error=error, angle=0.0)
+        .filter(pl.col("error").abs() >= NOTABLE_ERROR)
+    )
+    cells = as_cells(table, "error", trial.backtest.srid, trial.cell)
+    return [
+        CellError(**dict(cell), count=count, expected=expected)
+        for cell, (count, expected) in zip(
+            cells, table.select("count", "expected").rows(), strict=True
+        )
+    ]
+
+
+def _trial(gate: Gate, trial_id: int) -> Trial:
+    trial = gate.open(Permission.RUN_FORECASTS).get(Trial, trial_id)
+    # An unknown trial gets the same answer as one that is out of bounds.
+    get_backtest(gate, trial.backtest_id if trial else 0)
+    if trial is None or trial.scores is None:
+        raise NotFound("That method has no result yet.")
+    return trial

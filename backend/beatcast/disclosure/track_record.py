@@ -1,0 +1,74 @@
+"""How forecasts like this one did in a backtest, and how this one is doing."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+from pydantic import BaseModel
+
+from beatcast.analysis.squares import Squares
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Method
+from beatcast.store.agency import get_agency
+from beatcast.store.backtests import newest_backtests
+from beatcast.store.counts import events
+from beatcast.store.forecasts import Forecast
+
+SAME_KIND = ("offence_ids", "districts", "days", "cell", "placement")
+
+
+class TrackRecord(BaseModel):
+    backtest: int
+    periods: int
+    last_day: date
+    hit_rate: float
+    count_hit_rate: float
+
+
+class Outcome(BaseModel):
+    """The located incidents of the forecast's period, as far as the data goes."""
+
+    last_day: date
+    incidents: int
+    hits: int
+
+
+def track_record(gate: Gate, forecast: Forecast) -> TrackRecord | None:
+    if not gate.covers(forecast.districts):
+        return None
+    for backtest in newest_backtests(gate.open(Permission.PUBLISHED_FORECASTS)):
+        if any(backtest.order[name] != getattr(forecast, name) for name in SAME_KIND):
+            continue
+        scores = {
+            trial.method: trial.scores for trial in backtest.trials if trial.cell == forecast.cell
+        }
+        own, baseline = scores.get(forecast.method), scores[Method.COUNT]
+        if own and baseline and abs(100 * own["coverage"] / (forecast.coverage or 1) - 1) < 0.05:
+            return TrackRecord(
+                backtest=backtest.id,
+                periods=backtest.periods,
+                last_day=backtest.last_day,
+                hit_rate=own["hit_rate"],
+                count_hit_rate=baseline["hit_rate"],
+            )
+    return None
+
+
+def outcome(gate: Gate, forecast: Forecast, boxes: Squares) -> Outcome | None:
+    session = gate.open(Permission.PUBLISHED_FORECASTS)
+    agency = get_agency(session)
+    last = min(forecast.origin + timedelta(days=forecast.days - 1), agency.last_day or date.min)
+    if last < forecast.origin or agency.srid != forecast.srid:
+        return None
+    selection = gate.select(IncidentFilter(first_day=forecast.origin, last_day=last))
+    scope = forecast.districts
+    if scope is not None:
+        scope = [name for name in scope if gate.covers([name])]
+    selection = replace(
+        selection,
+        offence_ids=forecast.offence_ids,
+        districts=selection.districts if scope is None else scope,
+    )
+    rows = events(session, selection).drop_nulls("x")
+    caught = boxes.holding(rows["x"].to_numpy() + 0.5, rows["y"].to_numpy() + 0.5) >= 0
+    return Outcome(last_day=last, incidents=rows.height, hits=int(caught.sum()))

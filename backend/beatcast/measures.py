@@ -1,0 +1,62 @@
+"""The scores of a backtest. docs/forecasting.md defines each."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+
+class PeriodScore(BaseModel):
+    origin: date
+    incidents: int
+    hits: float
+    expected: float
+
+
+class Curves(BaseModel):
+    """Over whole cells: hit rate by share of the area, and the ROC curve."""
+
+    coverage: list[float]
+    hit_rate: list[float]
+    false_alarm_rate: list[float]
+    detection_rate: list[float]
+
+
+class CalibrationBin(BaseModel):
+    cells: int
+    forecast: float
+    observed: float
+
+
+class DistrictScore(BaseModel):
+    name: str
+    incidents: int
+    expected: float
+    hits: float
+    boxes: float
+
+
+class Scores(BaseModel):
+    incidents: int
+    expected: float
+    hits: float
+    boxes: int
+    coverage: float
+    hit_rate: float
+    pai: float
+    pei: float
+    recapture_rate: float
+    precision: float
+    recall: float
+    f1: float
+    accuracy: float
+    auc: float
+    mae: float
+    rmse: float
+    poisson_deviance: float
+    morans_i: float
+    morans_p: float
+    findings: list[str]
+    periods: list[PeriodScore]
+    curves: Curves
+    calibration: list[CalibrationBin]
+    districts: list[DistrictScore]

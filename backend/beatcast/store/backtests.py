@@ -1,0 +1,89 @@
+"""Comparisons of methods on the past. Each has a trial per method and cell size."""
+
+import io
+from datetime import date, datetime
+from typing import Any
+
+import polars as pl
+from sqlalchemy import ForeignKey, delete, func, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from beatcast.store.database import Base
+from beatcast.store.jobs import Job
+
+KEPT = 50
+
+
+class Backtest(Base):
+    __tablename__ = "backtests"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    made_by: Mapped[str]
+    made_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    # The order for the first period's forecast.
+    order: Mapped[dict[str, Any]] = mapped_column("forecast_order")
+    periods: Mapped[int]
+    last_day: Mapped[date]
+    srid: Mapped[int]
+    outdated: Mapped[bool] = mapped_column(default=False)
+    trials: Mapped[list["Trial"]] = relationship(
+        back_populates="backtest", order_by="Trial.id", passive_deletes="all"
+    )
+
+
+class Trial(Base):
+    __tablename__ = "trials"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    backtest_id: Mapped[int] = mapped_column(ForeignKey(Backtest.id, ondelete="CASCADE"))
+    method: Mapped[str]
+    cell: Mapped[int]
+    job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id))
+    # Set by the command line. A worker's failure is on its job.
+    error: Mapped[str | None]
+    scores: Mapped[dict[str, Any] | None]
+    errors: Mapped[bytes | None] = mapped_column(deferred=True)
+    seconds: Mapped[float | None]
+    area_km2: Mapped[float | None]
+    learned_from: Mapped[int | None]
+    backtest: Mapped[Backtest] = relationship(back_populates="trials")
+    job: Mapped[Job | None] = relationship()
+
+
+class Replay(Base):
+    __tablename__ = "replays"
+
+    trial_id: Mapped[int] = mapped_column(
+        ForeignKey(Trial.id, ondelete="CASCADE"), primary_key=True
+    )
+    origin: Mapped[date] = mapped_column(primary_key=True)
+    cells: Mapped[bytes]
+    boxes: Mapped[bytes]
+
+
+def packed(table: pl.DataFrame) -> bytes:
+    """Parquet: these tables are only ever read whole."""
+    buffer = io.BytesIO()
+    table.write_parquet(buffer)
+    return buffer.getvalue()
+
+
+def unpacked(content: bytes) -> pl.DataFrame:
+    return pl.read_parquet(io.BytesIO(content))
+
+
+def newest_backtests(session: Session) -> list[Backtest]:
+    return list(session.scalars(select(Backtest).order_by(Backtest.id.desc())))
+
+
+def mark_outdated(session: Session, known_day: date) -> None:
+    session.execute(update(Backtest).where(Backtest.last_day >= known_day).values(outdated=True))
+
+
+def delete_all(session: Session) -> None:
+    session.execute(delete(Backtest))
+
+
+def delete_expired(session: Session) -> None:
+    older = select(Backtest.id).order_by(Backtest.id.desc()).offset(KEPT)
+    session.execute(delete(Backtest).where(Backtest.id.in_(older)))

@@ -1,0 +1,118 @@
+/** Starts a comparison. */
+
+import { useState } from "preact/hooks";
+import { send } from "../api";
+import { OffenceSelect } from "../map/parts";
+import { CELL_SIZES, FAMILIES, PERIODS, PLACEMENTS } from "../methods";
+import { useOverview } from "../session";
+import { Check, Form, Input, Select } from "../ui/forms";
+import type { BacktestEntry } from "./types";
+
+export function ComparisonForm({ onStarted }: { onStarted: (id: number) => void }) {
+  const { first_day, last_day, by_month } = useOverview();
+  const asked = new URLSearchParams(location.search);
+  const [offence, setOffence] = useState(asked.get("offence") ?? "");
+  const [days, setDays] = useState(asked.get("days") ?? (by_month ? "28" : "7"));
+  const [methods, setMethods] = useState([
+    ...new Set([asked.get("method") ?? "auto", "kde", "hawkes"]),
+  ]);
+  const [otherSizes, setOtherSizes] = useState(false);
+  // At most a year, and at least half of the data is left to learn from.
+  const span = (Date.parse(last_day ?? "") - Date.parse(first_day ?? "")) / 86_400_000;
+  const periods = Math.max(1, Math.floor(Math.min(364, span / 2) / Number(days)));
+
+  async function start(values: Record<string, string>) {
+    const cell = Number(values.cell);
+    const other_cells = otherSizes
+      ? [Math.max(50, Math.round(cell / 1.5)), Math.min(1000, cell * 2)]
+      : [];
+    const body = {
+      ...values,
+      offence: offence || null,
+      as_of: values.as_of || null,
+      days,
+      other_cells,
+      methods: methods.length ? methods : ["count"],
+    };
+    onStarted((await send<BacktestEntry>("POST", "/backtests", body)).id);
+  }
+
+  return (
+    <Form submit="Start the comparison" onSubmit={start}>
+      <div class="fields">
+        <OffenceSelect all="All offences" value={offence} onValue={setOffence} />
+        <Select label="Each forecast lasts" choices={PERIODS} value={days} onValue={setDays} />
+        <Input
+          key={days}
+          label="Periods to test"
+          name="periods"
+          type="number"
+          min={1}
+          max={400}
+          defaultValue={String(periods)}
+          required
+        />
+        <Input
+          label="First period starts"
+          hint="Leave it empty to end with the data."
+          name="as_of"
+          type="date"
+        />
+      </div>
+      <div class="fields">
+        {Object.entries(FAMILIES).map(([family, members]) => (
+          <fieldset key={family} class="field">
+            <legend>{family}</legend>
+            {Object.entries(members).map(([method, name]) => (
+              <Check
+                key={method}
+                label={method === "count" ? `${name} (always)` : name}
+                checked={method === "count" || methods.includes(method)}
+                disabled={method === "count"}
+                onValue={(on) =>
+                  setMethods(
+                    on ? [...methods, method] : methods.filter((other) => other !== method),
+                  )
+                }
+              />
+            ))}
+          </fieldset>
+        ))}
+      </div>
+      <details>
+        <summary>Boxes and cells</summary>
+        <div class="stack tight">
+          <div class="fields">
+            <Select
+              label="Box side"
+              name="cell"
+              initial={asked.get("cell") ?? "150"}
+              choices={CELL_SIZES.map((side) => [side, `${side} m`])}
+            />
+            <Input
+              label="Boxes cover, in % of the area"
+              name="coverage"
+              type="number"
+              min={0.01}
+              max={25}
+              step="any"
+              defaultValue={asked.get("coverage") ?? "1"}
+              required
+            />
+            <Select
+              label="Box placement"
+              name="placement"
+              initial={asked.get("placement") ?? "free"}
+              choices={Object.entries(PLACEMENTS)}
+            />
+          </div>
+          <Check
+            label="Also try the first method with smaller and larger cells"
+            checked={otherSizes}
+            onValue={setOtherSizes}
+          />
+        </div>
+      </details>
+    </Form>
+  );
+}

@@ -1,0 +1,193 @@
+/** The ranking of methods, what it means, and publishing the best. */
+
+import { useState } from "preact/hooks";
+import { follow, send } from "../api";
+import { percent, rounded, whole } from "../format";
+import { useAction } from "../hooks";
+import { methodName } from "../methods";
+import type { Job } from "../types";
+import { JobProgress, Problem } from "../ui/feedback";
+import { Table } from "../ui/layout";
+import { type Backtest, exactPercent, type Measure, type Scored } from "./types";
+
+const VERDICTS = {
+  baseline: ["", "The baseline"],
+  better: ["good", "Reliably better"],
+  worse: ["error", "Reliably worse"],
+  unclear: ["warning", "Not reliably better"],
+} as const;
+
+const MEASURES: [Measure, name: string, meaning: string][] = [
+  ["hit_rate", "Hit rate", "The share of incidents that fell in the boxes."],
+  ["pai", "PAI", "The hit rate over the share of the area. Chance gives 1."],
+  ["pei", "PEI", "Hits as a share of what hindsight would have caught."],
+  [
+    "recapture_rate",
+    "Recapture",
+    "The hit rate over the boxes' share of the year before. Low means they chase noise.",
+  ],
+  ["precision", "Precision", "The share of flagged cells that had an incident."],
+  ["recall", "Recall", "The share of cells with an incident that were flagged."],
+  ["f1", "F1", "The harmonic mean of precision and recall."],
+  [
+    "accuracy",
+    "Accuracy",
+    "The share of cells called right. Nearly all are quiet, so it flatters.",
+  ],
+  ["auc", "AUC", "How often a cell with an incident outranks one without."],
+  ["mae", "MAE", "The mean error per cell. It favours forecasting zero."],
+  ["rmse", "RMSE", "The root of the mean squared error per cell."],
+  ["poisson_deviance", "Deviance", "Poisson deviance per cell, the fairest of the three errors."],
+];
+
+const points = (share: number) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
+
+export function conclusion(best: Scored, baseline: Scored): string {
+  const { hit_rate, coverage, incidents } = best.scores;
+  const caught = `${exactPercent(hit_rate)} of ${whole(incidents)} incidents in ${percent(coverage)} of the area`;
+  if (best === baseline) return `No method beat the plain count map, which caught ${caught}.`;
+  const found = `${methodName(best.method)} caught ${caught}, against ${exactPercent(baseline.scores.hit_rate)} for the count map.`;
+  if (!best.gain)
+    return `${found} These are too few periods to tell whether it is really better: test 12 or more.`;
+  return best.verdict === "better"
+    ? `${found} That is reliably better.`
+    : `${found} That could be chance: it is not reliably better.`;
+}
+
+export function Ranking({
+  trials,
+  chosen,
+  onChoose,
+}: {
+  trials: Scored[];
+  chosen?: Scored;
+  onChoose?: (trial: Scored) => void;
+}) {
+  return (
+    <Table
+      label={onChoose ? "Leaderboard" : "Cell sizes"}
+      head={[
+        "Method",
+        "#Cell",
+        "#Hit rate",
+        "#PAI",
+        "#Lift",
+        "#Gain in points (95%)",
+        "Against the count map",
+      ]}
+    >
+      {trials.map((trial) => {
+        const [tone, verdict] = VERDICTS[trial.verdict ?? "unclear"];
+        return (
+          <tr key={trial.id} class={trial === chosen ? "chosen" : undefined}>
+            <th>
+              {onChoose ? (
+                <button
+                  type="button"
+                  class="link"
+                  aria-pressed={trial === chosen}
+                  onClick={() => onChoose(trial)}
+                >
+                  {methodName(trial.method)}
+                </button>
+              ) : (
+                methodName(trial.method)
+              )}
+            </th>
+            <td class="number">{trial.cell} m</td>
+            <td class="number">{(100 * trial.scores.hit_rate).toFixed(1)}%</td>
+            <td class="number">{trial.scores.pai.toFixed(1)}</td>
+            <td class="number">{trial.lift?.toFixed(2)}</td>
+            <td class="number">{trial.gain?.map(points).join(" to ")}</td>
+            <td>{trial.verdict && <span class={`badge ${tone}`}>{verdict}</span>}</td>
+          </tr>
+        );
+      })}
+    </Table>
+  );
+}
+
+export function AllMeasures({ trials }: { trials: Scored[] }) {
+  return (
+    <details>
+      <summary>All measures</summary>
+      <Table
+        label="All measures"
+        head={["Measure", ...trials.map((trial) => `#${methodName(trial.method)}`)]}
+      >
+        {MEASURES.map(([measure, name, meaning]) => (
+          <tr key={measure}>
+            <td class="wide">
+              <b>{name}</b> <span class="muted small">{meaning}</span>
+            </td>
+            {trials.map(({ id, scores }) => (
+              <td key={id} class="number">
+                {scores[measure].toPrecision(3)}
+              </td>
+            ))}
+          </tr>
+        ))}
+        <tr>
+          <td>
+            <b>Expected in all</b>{" "}
+            <span class="muted small">{whole(trials[0]?.scores.incidents ?? 0)} happened.</span>
+          </td>
+          {trials.map(({ id, scores }) => (
+            <td key={id} class="number">
+              {rounded(scores.expected)}
+            </td>
+          ))}
+        </tr>
+      </Table>
+    </details>
+  );
+}
+
+export function Publish({
+  backtest,
+  trial,
+  onPublished,
+}: {
+  backtest: Backtest;
+  trial: Scored;
+  onPublished: () => void;
+}) {
+  const action = useAction();
+  const [job, setJob] = useState<Job>();
+  const [published, setPublished] = useState<number>();
+  async function publish() {
+    const { offence, days, cell, placement, coverage, boxes } = backtest;
+    const request = { offence, days, cell, placement, coverage, boxes, method: trial.method };
+    const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", request);
+    const { forecast } = asked.job
+      ? await follow(asked.job.id, setJob).finally(() => setJob(undefined))
+      : asked;
+    await send("PUT", `/forecasts/${forecast}/published`, { published: true });
+    setPublished(forecast);
+    onPublished();
+  }
+  if (published) {
+    return (
+      <p class="notice good" role="status">
+        Published to supervisors. It will be scored as incidents arrive.{" "}
+        <a href={`/map?forecast=${published}`}>See it on the map</a>
+      </p>
+    );
+  }
+  if (job) return <JobProgress job={job} />;
+  return (
+    <div class="stack tight">
+      <Problem text={action.error} />
+      <div>
+        <button
+          type="button"
+          class="primary"
+          disabled={action.busy}
+          onClick={() => action.run(publish)}
+        >
+          Publish the next forecast by {methodName(trial.method)}
+        </button>
+      </div>
+    </div>
+  );
+}

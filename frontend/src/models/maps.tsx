@@ -1,0 +1,167 @@
+/** A past period replayed with a coverage slider, and the map of errors. */
+
+import { useMemo, useState } from "preact/hooks";
+import { addDays, counted, percent, period, rounded } from "../format";
+import { useGet } from "../hooks";
+import { MapCanvas } from "../map/canvas";
+import { Legend } from "../map/parts";
+import { colourOf, type MapSpec, makeScale } from "../map/view";
+import type { Cell, Position } from "../types";
+import { Problem } from "../ui/feedback";
+import { Select } from "../ui/forms";
+import { Card } from "../ui/layout";
+import { hitCurve, SurveillancePlots } from "./plots";
+import { type Backtest, exactPercent, type Scored, unitOf } from "./types";
+
+interface Props {
+  backtest: Backtest;
+  trial: Scored;
+  baseline: Scored;
+  spec: MapSpec & { bounds: NonNullable<MapSpec["bounds"]> };
+}
+
+interface Replayed {
+  boxes: Cell[];
+  cells: Cell[];
+  cell_share: number;
+  incidents: { position: Position; caught: boolean }[];
+}
+
+export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
+  const curve = hitCurve(trial.scores);
+  const [step, setStep] = useState(3);
+  const [coverage = 0, hitRate = 0] = curve[step] ?? [];
+  const { periods } = trial.scores;
+  const [origin, setOrigin] = useState(periods.at(-1)?.origin ?? "");
+  const replay = useGet<Replayed>(`/trials/${trial.id}/replay`, { origin });
+  const nameOf = (start: string) => period(start, addDays(start, backtest.days - 1));
+  const data = useMemo(() => {
+    const { cells = [], boxes = [], incidents = [], cell_share = 1 } = replay.data ?? {};
+    const colour = spec.scales.risk[2];
+    return {
+      cells: cells
+        .slice(0, Math.round(coverage / cell_share))
+        .map(({ ring }) => ({ ring, colour })),
+      boxes,
+      points: incidents.filter(({ caught }) => caught),
+      misses: incidents.filter(({ caught }) => !caught),
+    };
+  }, [replay.data, coverage, spec]);
+  return (
+    <Card
+      title="How much to patrol"
+      about="The slider and the plots flag whole cells, best first. Free boxes do better than cells, since they can turn and shift."
+    >
+      <label class="stack tight">
+        <span class="lead" role="status">
+          Patrol <b>{exactPercent(coverage)}</b> of the area, expect <b>{percent(hitRate)}</b> of{" "}
+          {backtest.offence ? `${backtest.offence} incidents` : "incidents"}.
+          {trial !== baseline &&
+            ` The count map gives ${percent(hitCurve(baseline.scores)[step]?.[1] ?? 0)}.`}
+        </span>
+        <input
+          type="range"
+          aria-label="Share of the area to patrol"
+          aria-valuetext={exactPercent(coverage)}
+          min={0}
+          max={curve.length - 1}
+          value={step}
+          onInput={(event) => setStep(Number(event.currentTarget.value))}
+        />
+      </label>
+      <SurveillancePlots trial={trial} baseline={baseline} coverage={coverage} />
+      <div class="row">
+        <Select
+          label={`Replay a ${unitOf(backtest.days)}`}
+          choices={periods.toReversed().map((it) => [it.origin, nameOf(it.origin)])}
+          value={origin}
+          onValue={setOrigin}
+        />
+        {replay.data && (
+          <p>
+            {data.points.length} of {counted(replay.data.incidents.length, "incident")} then fell in
+            the boxes.
+          </p>
+        )}
+      </div>
+      <Problem text={replay.error} />
+      <div class="inset tall">
+        <MapCanvas spec={spec} bounds={spec.bounds} data={data} hidden={["places"]} embedded>
+          <section class="float legend" aria-label="Legend of the replay">
+            <span class="check">
+              <i class="swatch" style={{ background: `rgb(${spec.scales.risk[2]})` }} /> The best{" "}
+              {exactPercent(coverage)} of cells
+            </span>
+            <span class="check">
+              <i class="box" /> Hotspot box
+            </span>
+            <span class="check">
+              <i class="swatch dot" /> Incident inside a box
+            </span>
+            <span class="check">
+              <i class="box dot" /> Incident elsewhere
+            </span>
+          </section>
+        </MapCanvas>
+      </div>
+    </Card>
+  );
+}
+
+export function ErrorMap({ trial, spec }: Props) {
+  const errors = useGet<(Cell & { count: number; expected: number })[]>(
+    `/trials/${trial.id}/errors`,
+  );
+  const names: Record<number, string> = {
+    [-Infinity]: "Far fewer",
+    [-2.5]: "Fewer",
+    0: "More",
+    2.5: "Far more",
+  };
+  const scale = makeScale(
+    "Incidents against the forecast",
+    [-Infinity, -2.5, 0, 2.5],
+    spec.scales.errors,
+    (from) => names[from] ?? "",
+  );
+  const data = useMemo(
+    () => ({
+      cells: errors.data?.map(({ ring, value, count, expected }) => ({
+        ring,
+        colour: colourOf(scale, value),
+        tip: `${count} happened, ${rounded(expected)} expected`,
+      })),
+    }),
+    [errors.data, spec],
+  );
+  const { morans_i, morans_p } = trial.scores;
+  const reading =
+    morans_p >= 0.05 || morans_i <= 0
+      ? "The errors are scattered, so the method misses no pattern between neighbouring cells."
+      : `The errors cluster ${morans_i < 0.2 ? "slightly" : "strongly"}: some neighbourhoods changed in ways the method did not foresee.`;
+  return (
+    <>
+      <p>
+        {reading}{" "}
+        <span class="muted">
+          Moran's I is {morans_i.toFixed(2)} (p{" "}
+          {morans_p < 0.001 ? "< 0.001" : `= ${morans_p.toFixed(3)}`}).
+        </span>
+      </p>
+      <Problem text={errors.error} />
+      <div class="inset tall">
+        <MapCanvas
+          spec={spec}
+          bounds={spec.bounds}
+          data={data}
+          hidden={["places", "streets"]}
+          embedded
+        >
+          <Legend scale={scale}>
+            <span class="muted">Cells within 1.5 standard deviations stay clear.</span>
+          </Legend>
+        </MapCanvas>
+      </div>
+    </>
+  );
+}

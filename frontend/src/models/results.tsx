@@ -1,0 +1,194 @@
+/** One comparison: its progress, then its findings. */
+
+import { useEffect, useState } from "preact/hooks";
+import { send } from "../api";
+import { counted, percent, period, rounded, whole } from "../format";
+import { useGet } from "../hooks";
+import type { MapSpec } from "../map/view";
+import { methodName, PLACEMENTS } from "../methods";
+import { useTheme } from "../session";
+import { Awaited, Notes, Problem, Progress } from "../ui/feedback";
+import { Segments } from "../ui/forms";
+import { Card, Table } from "../ui/layout";
+import { ModelCard } from "./card";
+import { AllMeasures, conclusion, Publish, Ranking } from "./leaderboard";
+import { CoverageCard, ErrorMap } from "./maps";
+import { SteadinessPlots } from "./plots";
+import { type Backtest, isActive, isScored, type Scored, unitOf } from "./types";
+
+const SECTIONS: [string, string][] = [
+  ["coverage", "Coverage and replay"],
+  ["checks", "Reliability"],
+  ["card", "Model card"],
+];
+
+function Unfinished({ backtest, reload }: { backtest: Backtest; reload: () => void }) {
+  const active = backtest.trials.filter(isActive);
+  const nameOf = ({ method, cell }: Backtest["trials"][number]) =>
+    methodName(method) + (cell === backtest.cell ? "" : ` at ${cell} m`);
+  const done = backtest.trials.reduce(
+    (sum, trial) => sum + (isActive(trial) ? (trial.job?.progress ?? 0) : 1),
+    0,
+  );
+  const cancelled = backtest.trials.filter(({ job }) => job?.state === "cancelled");
+  return (
+    <>
+      {active.length > 0 && (
+        <Progress
+          step={`Testing ${active.map(nameOf).join(", ")}`}
+          share={done / backtest.trials.length}
+          onCancel={() => send("POST", `/backtests/${backtest.id}/cancel`).then(reload)}
+        />
+      )}
+      {backtest.trials.map((trial) => (
+        <Problem key={trial.id} text={trial.error && `${nameOf(trial)} failed. ${trial.error}`} />
+      ))}
+      {cancelled.length > 0 && (
+        <Notes notes={[`Cancelled: ${cancelled.map(nameOf).join(", ")}.`]} />
+      )}
+    </>
+  );
+}
+
+function ByDistrict({ trial, baseline }: { trial: Scored; baseline: Scored }) {
+  const rate = (hits = 0, incidents = 0) => (incidents ? percent(hits / incidents) : "");
+  return (
+    <Table
+      label="By district"
+      head={["District", "#Incidents", "#Expected", "#Boxes", "#Hit rate", "#Count map's"]}
+    >
+      {trial.scores.districts.map(({ name, incidents, expected, boxes, hits }, index) => (
+        <tr key={name}>
+          <th>{name}</th>
+          {[
+            whole(incidents),
+            rounded(expected),
+            rounded(boxes),
+            rate(hits, incidents),
+            rate(baseline.scores.districts[index]?.hits, incidents),
+          ].map((text, column) => (
+            <td key={column} class="number">
+              {text}
+            </td>
+          ))}
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function Findings({
+  backtest,
+  reload,
+  onPublished,
+}: {
+  backtest: Backtest;
+  reload: () => void;
+  onPublished: () => void;
+}) {
+  const spec = useGet<MapSpec>("/map/spec", { theme: useTheme() }).data;
+  const [method, setMethod] = useState<string>();
+  const [section, setSection] = useState("coverage");
+  const scored = backtest.trials.filter(isScored);
+  const trials = scored.filter(({ cell }) => cell === backtest.cell);
+  const baseline = trials.find((trial) => trial.method === "count");
+  const trial = trials.find((it) => it.method === method) ?? trials[0];
+  const isDone = !backtest.trials.some(isActive);
+  const resized = new Set(
+    scored.filter(({ cell }) => cell !== backtest.cell).map((it) => it.method),
+  );
+  const about = `${counted(backtest.periods, unitOf(backtest.days))}, ${period(backtest.first_day, backtest.last_day)}. All methods place their boxes alike: ${PLACEMENTS[backtest.placement].toLowerCase()}.`;
+  const shared = isDone &&
+    trial &&
+    baseline &&
+    spec?.bounds && { backtest, trial, baseline, spec: { ...spec, bounds: spec.bounds } };
+  return (
+    <>
+      <Card title={backtest.offence ?? "All offences"} about={about}>
+        {backtest.outdated && (
+          <Notes notes={["Records of this time have changed since the comparison ran."]} />
+        )}
+        <Unfinished backtest={backtest} reload={reload} />
+        {isDone && baseline && trials.length > 1 && (
+          <p class="lead">
+            <b>{conclusion(trials[0] as Scored, baseline)}</b>
+          </p>
+        )}
+        {trial && (
+          <>
+            <Ranking trials={trials} chosen={trial} onChoose={(it) => setMethod(it.method)} />
+            {trial.scores.findings.length > 0 && (
+              <p class="muted">
+                {methodName(trial.method)}: {trial.scores.findings.join(" ")}
+              </p>
+            )}
+            <AllMeasures trials={trials} />
+            {isDone && (
+              <Publish key={trial.id} backtest={backtest} trial={trial} onPublished={onPublished} />
+            )}
+          </>
+        )}
+      </Card>
+      {shared && (
+        <Segments label="Details" choices={SECTIONS} value={section} onValue={setSection} />
+      )}
+      {shared && section === "coverage" && <CoverageCard {...shared} />}
+      {shared && section === "checks" && (
+        <>
+          <Card
+            title={`How steady is ${methodName(trial.method)}?`}
+            about="On the calibration plot, points below the dotted line mean that the odds were overstated."
+          >
+            <SteadinessPlots trial={trial} baseline={baseline} days={backtest.days} />
+          </Card>
+          <Card title="Where it erred">
+            <ErrorMap {...shared} />
+          </Card>
+          {trial.scores.districts.length > 0 && (
+            <Card
+              title="By district"
+              about="Boxes go where the risk is highest, so quiet districts get few."
+            >
+              <ByDistrict trial={trial} baseline={baseline} />
+            </Card>
+          )}
+          <Card
+            title="By cell size"
+            about={
+              resized.size
+                ? "Smaller boxes nearly always score higher, but there are more of them to patrol."
+                : "To see how the result depends on it, tick the option under “Boxes and cells” in a new comparison."
+            }
+          >
+            {resized.size > 0 && (
+              <Ranking
+                trials={scored
+                  .filter((it) => resized.has(it.method))
+                  .sort((a, b) => a.cell - b.cell)}
+              />
+            )}
+          </Card>
+        </>
+      )}
+      {shared && section === "card" && (
+        <ModelCard backtest={backtest} trials={trials} baseline={baseline} />
+      )}
+    </>
+  );
+}
+
+export function Results({ id, onPublished }: { id: number; onPublished: () => void }) {
+  const loaded = useGet<Backtest>(`/backtests/${id}`);
+  useEffect(() => {
+    if (!loaded.data?.trials.some(isActive)) return;
+    const timer = setTimeout(loaded.reload, 1000);
+    return () => clearTimeout(timer);
+  }, [loaded.data]);
+  return (
+    <Awaited of={loaded}>
+      {(backtest) => (
+        <Findings backtest={backtest} reload={loaded.reload} onPublished={onPublished} />
+      )}
+    </Awaited>
+  );
+}

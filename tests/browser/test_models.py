@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+
+def test_comparing_methods_and_publishing_the_best(city, serve, visit):
+    server = serve(city)
+    analyst = visit(server).sign_in("analyst", at="/models")
+    page = analyst.page
+    analyst.press("New comparison")
+    analyst.press("Start the comparison")
+    analyst.press("Cancel")
+    analyst.sees("Cancelled:")
+
+    analyst.press("New comparison")
+    page.get_by_label("Offence", exact=True).select_option("Burglary")
+    page.get_by_label("Automatic").uncheck()
+    analyst.fill(Periods_to_test="16")
+    analyst.finds_it_accessible()
+    analyst.press("Start the comparison")
+    analyst.sees("for the count map. That")
+    expect(page.get_by_role("region", name="Leaderboard").locator("tbody tr")).to_have_count(3)
+    analyst.sees("The baseline")
+    analyst.sees("Patrol 1% of the area, expect")
+    page.get_by_role("slider").press("End")
+    analyst.sees("Patrol 10% of the area, expect")
+    analyst.sees("The best 10% of cells")
+    analyst.sees("then fell in the boxes")
+    analyst.sees_the_map()
+    analyst.finds_it_accessible()
+
+    analyst.press("Reliability")
+    analyst.sees("Moran's I is")
+    analyst.sees("Calibration")
+    analyst.finds_it_accessible()
+    analyst.press("Model card")
+    page.emulate_media(media="print")
+    analyst.sees("Rolling origin over 16 weeks")
+    expect(page.get_by_role("region", name="Leaderboard")).to_be_hidden()
+    page.emulate_media(media="screen")
+
+    page.get_by_role("button", name="Publish the next forecast").click()
+    analyst.sees("Published to supervisors")
+    page.close()
+    supervisor = visit(server).sign_in("supervisor")
+    supervisor.sees("Track record:")
+    supervisor.sees("Burglary per week")

@@ -1,0 +1,37 @@
+"""The default: a blend of the learned methods, weighted by how they did on the newest past."""
+
+import numpy as np
+
+from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.methods import attention, boosting, mixture
+from beatcast_worker.forecasting.rates import poisson_weights
+from beatcast_worker.forecasting.training import Learned, Learner, Sample
+
+CANDIDATES: dict[str, Learner] = {
+    "attention": attention.learn,
+    "boosting": boosting.learn,
+    "mixture": mixture.learn,
+}
+LEAST_SHARE = 0.05
+
+
+def learn(sample: Sample, seed: int) -> Learned:
+    older, newest = sample.split()
+    if older.is_thin():
+        finding = "Auto chose mixture: there is too little history to try others."
+        return Learned(mixture.learn(sample, seed).parts, [finding])
+    rates = np.column_stack([fit(older, seed).rates(newest.rows) for fit in CANDIDATES.values()])
+    weights = poisson_weights(rates, newest.counts, newest.exposure @ rates)
+    weights[weights < LEAST_SHARE * weights.sum()] = 0
+    shares = {
+        name: w for name, w in zip(CANDIDATES, (weights / weights.sum()).tolist(), strict=True) if w
+    }
+    members = [(share, CANDIDATES[name](sample, seed)) for name, share in shares.items()]
+
+    def parts(rows: Rows) -> Matrix:
+        blend: Matrix = np.sum([share * member.parts(rows) for share, member in members], axis=0)
+        return blend
+
+    chosen = ", ".join(f"{share:.0%} {name}" for name, share in shares.items())
+    periods = len(np.unique(newest.age))
+    return Learned(parts, [f"Auto chose {chosen}, by a trial on the {periods} periods before."])

@@ -1,0 +1,52 @@
+"""Boosted trees with a Poisson loss, which multiply the mixture's rate by a correction."""
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.methods import mixture
+from beatcast_worker.forecasting.training import Learned, Sample
+
+BINS = 63
+
+
+def learn(sample: Sample, seed: int) -> Learned:
+    sample.refuse_thin()
+    base = mixture.learn(sample, seed)
+
+    rates = base.parts(sample.rows).sum(axis=1)
+    # Binned here: with weights, scikit-learn's own binning takes five times as long as the fit.
+    quantiles = np.linspace(0, 1, BINS + 1)[1:-1]
+    edges = np.quantile(np.column_stack([sample.rows.features, rates])[::5], quantiles, axis=0).T
+
+    def inputs(rows: Rows, rates: Matrix) -> Matrix:
+        columns = zip(edges, (*rows.features.T, rates), strict=True)
+        return np.array(
+            [np.searchsorted(bounds, column) for bounds, column in columns], np.float32
+        ).T
+
+    trees = HistGradientBoostingRegressor(
+        loss="poisson",
+        # Rare offences get fewer trees, since they support less detail.
+        max_iter=int(np.clip(sample.counts.sum() ** 0.5 / 1.5, 10, 120)),
+        learning_rate=0.06,
+        max_leaf_nodes=12,
+        min_samples_leaf=200,
+        l2_regularization=50,
+        max_features=0.3,
+        max_bins=BINS,
+        early_stopping=False,
+        random_state=seed,
+    )
+    # A ratio weighted by its denominator is how a Poisson model takes an offset.
+    due = rates * sample.exposure
+    trees.fit(inputs(sample.rows, rates), sample.counts / due, sample_weight=due)
+
+    def parts(rows: Rows) -> Matrix:
+        plain = base.parts(rows)
+        corrected: Matrix = plain * trees.predict(inputs(rows, plain.sum(axis=1)))[:, None].astype(
+            "f4"
+        )
+        return corrected
+
+    return Learned(parts)

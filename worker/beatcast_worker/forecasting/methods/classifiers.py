@@ -1,0 +1,78 @@
+"""Classic classifiers of “will this unit have an incident?”, on the shared features.
+
+Their scores are no rates, so an isotonic regression on the newest examples turns them into some.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.decomposition import PCA
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.isotonic import IsotonicRegression
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from beatcast.analysis.arrays import Floats
+from beatcast.domain import Method
+from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.training import Learned, Sample
+
+MAX_ROWS_PER_CLASS = 10_000
+
+
+def _steps(method: Method, seed: int) -> list[Any]:
+    return {
+        Method.LOGISTIC: [LogisticRegression(C=0.05, max_iter=500)],
+        # The features overlap heavily, which breaks its assumption; their components do not.
+        Method.NAIVE_BAYES: [PCA(10, random_state=seed), GaussianNB()],
+        # In few dimensions a tree finds the neighbours, fast enough for a whole city.
+        Method.KNN: [PCA(4, random_state=seed), KNeighborsClassifier(40, weights="distance")],
+        Method.DECISION_TREE: [
+            DecisionTreeClassifier(max_depth=9, min_samples_leaf=40, random_state=seed)
+        ],
+        Method.SVM: [Nystroem(gamma=0.003, n_components=120, random_state=seed), LinearSVC()],
+        Method.RANDOM_FOREST: [RandomForestClassifier(60, min_samples_leaf=25, random_state=seed)],
+        Method.ADABOOST: [
+            AdaBoostClassifier(
+                DecisionTreeClassifier(max_depth=2), learning_rate=0.5, random_state=seed
+            )
+        ],
+        Method.MLP: [MLPClassifier((32,), alpha=0.1, early_stopping=True, random_state=seed)],
+    }[method]
+
+
+def learn(method: Method, sample: Sample, seed: int) -> Learned:
+    sample.refuse_thin()
+    older, newest = sample.split()
+    rng = np.random.default_rng(seed)
+    # Drawn by their weights, the quiet rows stand for all quiet units, and no weights are needed.
+    hits, quiet = np.flatnonzero(older.counts), older.exposure * (older.counts == 0)
+    hits = rng.permutation(np.repeat(hits, older.counts[hits].astype(int)))[:MAX_ROWS_PER_CLASS]
+    misses = rng.choice(len(quiet), MAX_ROWS_PER_CLASS, p=quiet / quiet.sum())
+    drawn = older.where(np.concatenate([hits, misses]))
+    model = make_pipeline(StandardScaler(), *_steps(method, seed))
+    model.fit(drawn.rows.features, drawn.counts > 0)
+
+    def scores(rows: Rows) -> Floats:
+        if hasattr(model, "decision_function"):
+            return np.asarray(model.decision_function(rows.features), float)
+        return np.asarray(model.predict_proba(rows.features)[:, 1], float)
+
+    calibration = IsotonicRegression(y_min=0, out_of_bounds="clip")
+    calibration.fit(scores(newest.rows), newest.counts / newest.exposure, newest.exposure)
+
+    def parts(rows: Rows) -> Matrix:
+        score = scores(rows)
+        # Within a step of the calibration, the classifier's own order is kept.
+        rates: Matrix = (calibration.predict(score) + 1e-3) * (1 + 0.01 * expit(score / 4))
+        return rates[:, None]
+
+    return Learned(parts)

@@ -1,0 +1,72 @@
+"""Tests one method of a comparison, and stores its scores and what a replay needs."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.projection import Projection
+from beatcast.domain import LayerKind, Method, Progress
+from beatcast.errors import NotFound
+from beatcast.store.agency import get_agency
+from beatcast.store.backtests import Replay, Trial, packed
+from beatcast.store.layers import shapes_of
+from beatcast.targets import ForecastOrder
+from beatcast_worker.forecasting import methods
+from beatcast_worker.forecasting.backtest import Period, run
+from beatcast_worker.forecasting.evaluation import Evaluation
+from beatcast_worker.tasks.problems import load_problem
+
+# The coverage slider goes no further.
+REPLAYED_SHARE = 0.1
+
+
+def run_trial(
+    session: Session,
+    trial_id: int,
+    progress: Progress,
+    watch: Callable[[Period], None] | None = None,
+) -> None:
+    trial = session.get(Trial, trial_id)
+    if trial is None:
+        raise NotFound("The comparison has been deleted.")
+    progress(0.03, "Loading the incidents")
+    agency, backtest = get_agency(session), trial.backtest
+    order = ForecastOrder.model_validate(backtest.order)
+    # At another cell size the boxes keep their share of the area.
+    boxes = order.boxes and max(1, round(order.boxes * (order.cell / trial.cell) ** 2))
+    problem = load_problem(
+        session, agency, order.model_copy(update={"cell": trial.cell, "boxes": boxes})
+    )[0]
+    projection = Projection(backtest.srid)
+    districts = {
+        district.name: projection.shape_in_metres(district.geometry)
+        for district in shapes_of(session, LayerKind.DISTRICTS)
+        if district.name and (order.districts is None or district.name in order.districts)
+    }
+    fit, started = methods.load(Method(trial.method)), time.perf_counter()
+    evaluation, replays = Evaluation(problem, districts), []
+    origins = [order.as_of + timedelta(days=order.days * n) for n in range(backtest.periods)]
+    for period in run(problem, fit, origins, progress):
+        evaluation.add(period)
+        cells = period.cell_table().select("x", "y", "angle", "expected")
+        best = cells.sort("expected", descending=True, maintain_order=True).head(
+            int(cells.height * REPLAYED_SHARE) + 1
+        )
+        boxes_table = period.box_table().select(cells.columns)
+        replays.append(
+            Replay(
+                trial_id=trial.id,
+                origin=period.origin,
+                cells=packed(best),
+                boxes=packed(boxes_table),
+            )
+        )
+        if watch:
+            watch(period)
+    trial.scores = evaluation.result().model_dump(mode="json")
+    trial.errors, trial.seconds = packed(evaluation.errors()), time.perf_counter() - started
+    trial.area_km2 = problem.area.area / 1e6
+    trial.learned_from = len(problem.history(order.as_of).target)
+    session.add_all(replays)

@@ -1,0 +1,70 @@
+"""Loads what a forecast or a backtest needs into arrays."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import shapely
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.area import with_border
+from beatcast.analysis.grid import Grid
+from beatcast.analysis.projection import Projection
+from beatcast.domain import LayerKind
+from beatcast.errors import Refusal
+from beatcast.store import calendars, counts
+from beatcast.store.agency import Agency
+from beatcast.store.incidents import Selection
+from beatcast.store.layers import places_by_kind, shapes_of
+from beatcast.store.offences import all_offences
+from beatcast.targets import ForecastOrder
+from beatcast_worker.forecasting.backtest import Problem
+from beatcast_worker.forecasting.events import Events
+from beatcast_worker.forecasting.history import History
+
+UNIX_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def load_problem(session: Session, agency: Agency, order: ForecastOrder) -> tuple[Problem, float]:
+    """Also the share of the target's incidents that have no place."""
+    area = agency.outline
+    if order.districts is not None:
+        districts = shapes_of(session, LayerKind.DISTRICTS)
+        area = shapely.union_all([d.geometry for d in districts if d.name in order.districts])
+    if area is None or area.is_empty or agency.srid is None:
+        raise Refusal("No incident has a place on the map yet, so there is nothing to forecast.")
+    projection = Projection(agency.srid)
+    area = projection.shape_in_metres(area)
+    grid = Grid(with_border(area), order.cell)
+    inputs = {offence.id for offence in all_offences(session) if offence.group.feeds_forecasts}
+    rows = counts.events(session, Selection([*inputs, *order.offence_ids], order.districts))
+    earlier = rows.filter(
+        pl.col("offence_id").is_in(order.offence_ids), pl.col("known_day") < order.as_of
+    )
+    events = _events(grid, rows.drop_nulls("x"))
+    is_target = np.isin(events.offence, order.offence_ids)
+    everything = History(
+        grid,
+        origin=date.max.toordinal(),
+        days=order.days,
+        target=events.where(is_target),
+        others=events.where(~is_target),
+        by_month=earlier["month_only"].sum() > earlier.height / 2,
+        places={
+            kind: np.column_stack(projection.to_metres(*np.transpose(points)))
+            for kind, points in places_by_kind(session).items()
+        },
+        weather=np.array(calendars.daily_weather(session), float).reshape(-1, 3),
+        event_days=np.array([day.toordinal() for day in calendars.event_days(session)], int),
+    )
+    boxes = order.boxes or max(1, round(order.coverage / 100 * area.area / order.cell**2))
+    problem = Problem(order.offence or "any offence", everything, area, boxes, order.placement)
+    return problem, earlier["x"].null_count() / max(earlier.height, 1)
+
+
+def _events(grid: Grid, rows: pl.DataFrame) -> Events:
+    columns = ("x", "y", "day", "known_day", "offence_id")
+    x, y, day, known, offence = (rows[name].cast(int).to_numpy() for name in columns)
+    # Piled on the first of the month, such incidents would look like a rhythm.
+    spread = np.where(rows["month_only"].to_numpy(), (x * 7 + y * 13) % 28, 0)
+    return Events.on(grid, x, y, day + spread + UNIX_EPOCH, known + UNIX_EPOCH, offence)
