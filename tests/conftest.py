@@ -16,6 +16,9 @@ from tests.support import DATA, KEY, Agency, Server, build_city
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+# Two test processes share the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 # A developer's own installation must be out of reach.
 for name in list(os.environ):
     if name.startswith("BEATCAST_") and name != "BEATCAST_PROGRAMS":

@@ -222,6 +222,7 @@ REFUSED = {
     "more than 1,000 columns": HEADER + ",c" * 2000,
     "line of more than a million": "a" * 2**21,
     "unpacks to more than": zipped({"bomb.csv": b"\n" * (101 * 2**20)}),
+    "MB, the limit for it": gzip.compress(b"\n" * (120 * 2**20)),
     "is not a shapefile": zipped({"a.shp": "<OGRVRTDataSource/>"}),
     "old or password-protected": b"\xd0\xcf\x11\xe0" + bytes(100),
     "2 of the 3 rows cannot be used": table(

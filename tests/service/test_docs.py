@@ -3,7 +3,7 @@ import re
 import click
 
 from beatcast.cli import beatcast
-from beatcast.domain import ColumnRole, LayerKind
+from beatcast.domain import ColumnRole, LayerKind, Method
 from beatcast.settings import Settings
 from tests.support import ROOT
 
@@ -31,12 +31,13 @@ def test_the_command_reference_is_current():
     assert COMMANDS.read_text() == commands_page()
 
 
-def test_every_setting_column_role_and_layer_kind_is_documented():
+def test_every_setting_column_role_layer_kind_and_method_is_documented():
     docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     names = [
         *(f"BEATCAST_{name.upper()}" for name in Settings.model_fields),
         *ColumnRole,
         *LayerKind,
+        *Method,
     ]
     assert [name for name in names if f"`{name}`" not in docs] == []
 

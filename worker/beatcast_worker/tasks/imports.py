@@ -33,8 +33,8 @@ def queue_fresh_forecast(session: Session, made_by: str) -> Job | None:
     """None when the stored forecast still stands, or there is nothing to forecast."""
     try:
         order = order_forecast(session, default_request(session), recorded_offences(session), None)
+        if find_current(session, order.key()):
+            return None
+        return queue(session, JobKind.FORECAST, order.model_dump(mode="json"), made_by)
     except Refusal:
         return None
-    if find_current(session, order.key()):
-        return None
-    return queue(session, JobKind.FORECAST, order.model_dump(mode="json"), made_by)

@@ -16,6 +16,7 @@ from beatcast.errors import NeedsOption, Refusal, TooLarge
 MAX_UNPACKED_BYTES = 8 * 2**30
 # Real exports shrink 5 to 30 times.
 MAX_PACKING_RATIO = 300
+ALWAYS_UNPACKED_BYTES = 100 * 2**20
 # GDAL needs these formats whole, and they may not be written to disk in clear.
 MAX_IN_MEMORY_BYTES = 2 * 2**30
 MAX_ZIP_MEMBERS = 2000
@@ -53,8 +54,12 @@ def unpack(
     start = stream.read(4096)
     stream.seek(0)
     if start.startswith(b"\x1f\x8b") and outer:
-        limit = _unpacked_limit(size_of(stream))
-        return unpack(io.BufferedReader(_Gunzipped(stream, limit)), member, outer=False)
+        unpacked = io.BufferedReader(_Gunzipped(stream))
+        # Unpacking is far quicker than parsing, so a look ahead refuses a bomb at once.
+        while unpacked.tell() <= 1.1 * ALWAYS_UNPACKED_BYTES and unpacked.read(2**20):
+            pass
+        unpacked.seek(0)
+        return unpack(unpacked, member, outer=False)
     if start.startswith(b"PK"):
         return _unzip(stream, member, outer)
     if start.startswith(b"SQLite format 3\x00"):
@@ -137,7 +142,7 @@ def _only_shapefiles(archive: zipfile.ZipFile, paths: list[PurePosixPath]) -> IO
 
 
 def _unpacked_limit(packed: int) -> int:
-    return min(MAX_UNPACKED_BYTES, max(packed * MAX_PACKING_RATIO, 100 * 2**20))
+    return min(MAX_UNPACKED_BYTES, max(packed * MAX_PACKING_RATIO, ALWAYS_UNPACKED_BYTES))
 
 
 def _refuse_beyond(size: int, limit: int) -> None:
@@ -146,9 +151,9 @@ def _refuse_beyond(size: int, limit: int) -> None:
 
 
 class _Gunzipped(io.RawIOBase):
-    def __init__(self, packed: IO[bytes], limit: int) -> None:
+    def __init__(self, packed: IO[bytes]) -> None:
         self._file = gzip.GzipFile(fileobj=packed, mode="rb")
-        self._limit = limit
+        self._packed = packed
 
     def readable(self) -> bool:
         return True
@@ -162,5 +167,5 @@ class _Gunzipped(io.RawIOBase):
         return self._file.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        _refuse_beyond(self._file.tell(), self._limit)
+        _refuse_beyond(self._file.tell(), _unpacked_limit(self._packed.tell()))
         return self._file.readinto(buffer)
