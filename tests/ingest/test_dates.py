@@ -96,6 +96,7 @@ def test_any_text_gives_one_answer_per_row(texts):
         (["01/02/2024", "03/02/2024"], ["day-first", "month-first"]),
         (["11/04/2012", "11/05/2012", "11/07/2012"], ["month-first"]),
         (["01/04/2012", "01/05/2012", "01/06/2012"], ["day-first", "month-first"]),
+        ([f"03/{n + 5:02}/{n:02}" for n in range(1, 20)], ["month-first"]),
         (["01.02.2024"], ["day-first"]),
         (["13/02/2024", "02/13/2024"], []),
         ([f"24-03-{day:02}" for day in range(1, 20)], ["year-first"]),

@@ -143,6 +143,18 @@ def test_ambiguous_dates_get_a_question_once(agency):
     assert [row["occurred"] for row in agency.exported()] == ["2024-04-03", "2024-04-05"]
 
 
+def test_a_date_order_is_never_assumed_nor_taken_against_the_evidence(agency, monkeypatch):
+    american = table(
+        "A1,Theft,03/04/2024,-77,38.9",
+        "A2,Theft,03/05/2024,-77,38.9",
+        "A3,Theft,03/25/2024,-77,38.9",
+    )
+    assert "do not fit the order" in agency.refused_file(american, "--date-order", "day-first")
+    monkeypatch.setattr(tables, "SAMPLE_ROWS", 10)
+    late = table(*spread_rows(20), "A1,Theft,03/04/2024,-77,38.9")
+    assert "day first or month first" in agency.refused_file(late)
+
+
 def test_a_corrected_guess_is_remembered_but_a_given_offence_is_not(agency):
     header = "Ref,Wann,Ost,Nord"
     columns = ["--column=id=ref", "--column=occurred=Wann", "--column=x=Ost", "--column=y=Nord"]

@@ -11,8 +11,9 @@ from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
 from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
 from beatcast.settings import Settings
 from beatcast.store import backtests, forecasts, uploads
+from beatcast.store import jobs as stored_jobs
 from beatcast.store.installation import Installation
-from beatcast.store.jobs import Job, revive_silent
+from beatcast.store.jobs import Job
 from beatcast.targets import ForecastOrder
 from beatcast_worker.execution import execute
 from beatcast_worker.tasks.backtest import run_trial
@@ -75,8 +76,8 @@ def feed_job(job_id: int) -> None:
 def tick() -> None:
     settings = installation().settings
     with installation().session() as session:
-        lost = revive_silent(session)
-        for subject in (uploads, logins, lockout, backtests):
+        lost = stored_jobs.revive_silent(session)
+        for subject in (uploads, logins, lockout, backtests, stored_jobs):
             subject.delete_expired(session)
         forecasts.delete_old_drafts(session)
         session.commit()

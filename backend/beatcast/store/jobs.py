@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from beatcast.domain import JobKind, JobState
@@ -64,3 +64,9 @@ def revive_silent(session: Session) -> list[Job]:
     session.execute(hopeless.values(state=JobState.FAILED, error=error))
     revived = silent.values(state=JobState.QUEUED, heartbeat=func.now())
     return list(session.scalars(revived.returning(Job)))
+
+
+def delete_expired(session: Session) -> None:
+    """A watched folder leaves a job a minute. What it imported is in the history."""
+    is_old = Job.made_at < func.now() - timedelta(days=7)
+    session.execute(delete(Job).where(Job.kind == JobKind.FEED, Job.state.not_in(ACTIVE), is_old))

@@ -93,7 +93,8 @@ def possible_orders(text: pl.Series) -> list[DateOrder]:
     )
     dates = parts.struct.rename_fields(["a", "mark", "b", "c"]).struct.unnest().drop_nulls()
     a, b = dates["a"].cast(int), dates["b"].cast(int)
-    if (dates["c"].str.len_chars() == 2).all() and dates["c"].n_unique() > max(6, a.n_unique()):
+    could_be_days = dates["c"].str.contains(r"^([0-2]\d|3[01])$").all() and (b <= 12).all()
+    if could_be_days and dates["c"].n_unique() > max(6, a.n_unique()):
         return ["year-first"]
     day_first, month_first = ((a > 12) & (b <= 12)).sum(), ((b > 12) & (a <= 12)).sum()
     if day_first > 20 * month_first:

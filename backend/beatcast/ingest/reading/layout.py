@@ -45,6 +45,7 @@ class Layout:
     columns: Columns
     offence: str | None
     id_is_a_guess: bool
+    switched_off: list[Role]
     crs: str = systems.WGS84
     anchor: tuple[float, float] | None = None
     date_order: DateOrder | None = None
@@ -54,16 +55,11 @@ class Layout:
 
     def to_remember(self) -> ImportOptions:
         """Not the offence: files of one layout often hold one offence each."""
-        from_file = self.columns.get(Role.POINT) == GEOMETRY and not self.crs.startswith(
-            ("EPSG", "ESRI")
-        )
         return ImportOptions(
-            columns={
-                role: self.columns.get(role, "")
-                for role in Role
-                if not (role is Role.OFFENCE and self.offence)
-            },
-            crs=None if from_file else self.crs,
+            # Once records are stored without ids, a later file must not bring some.
+            columns=dict.fromkeys([Role.ID, *self.switched_off], "") | self.columns,
+            # Anything else is a map file's own description, which the next one brings too.
+            crs=self.crs if self.crs.startswith(("EPSG", "ESRI")) else None,
             date_order=self.date_order,
             utc_is_local=self.utc_is_local,
         )
@@ -78,7 +74,11 @@ class Layout:
         )
 
     def stamps(self, batch: pl.DataFrame, role: Role) -> pl.DataFrame:
-        stamps = read_stamps(self.date_text(batch, role), self.date_order or "day-first")
+        text = self.date_text(batch, role)
+        # The first rows may have left the order open, and a later one may need it.
+        if self.date_order is None and len(possible_orders(_in_some_order(text))) < 3:
+            raise _date_order_question(text, ["day-first", "month-first"])
+        stamps = read_stamps(text, self.date_order or "day-first")
         return instants(stamps, self.setting.timezone, bool(self.utc_is_local))
 
     def date_text(self, batch: pl.DataFrame, role: Role) -> pl.Series:
@@ -128,8 +128,9 @@ def settle_layout(
     """`options` are the admin's word now; `saved` is how the last such file was read."""
     columns = guess_columns(sample, options, saved)
     refuse_gaps(sample, columns, has_offence=bool(options.offence))
-    id_is_a_guess = Role.ID not in options.columns | saved.columns
-    layout = Layout(setting, columns, options.offence, id_is_a_guess)
+    told = saved.columns | options.columns
+    switched_off = [role for role, name in told.items() if not name]
+    layout = Layout(setting, columns, options.offence, Role.ID not in told, switched_off)
     declared = geometry_crs if columns.get(Role.POINT) == GEOMETRY else None
     _settle_place(
         layout, sample, systems.named_crs(options.crs) if options.crs else declared, saved
@@ -169,7 +170,8 @@ def _settle_date_order(
         [layout.date_text(sample, role).alias("") for role in (*CLOCKS, Role.UPDATED)]
     )
     possible = possible_orders(dates)
-    example = next(iter(dates.filter(dates.str.contains(r"^\d\d?[/. -]+\d\d?[/. -]"))), "")[:30]
+    if chosen and len(possible) == 1 and _unread(dates, chosen) > _unread(dates, possible[0]):
+        raise _date_order_question(dates, possible, f"do not fit the order {chosen}")
     if chosen:
         layout.date_order = chosen
     elif len(possible) == 1:
@@ -177,16 +179,29 @@ def _settle_date_order(
     elif saved in possible or len(possible) == 3:
         layout.date_order = saved
     elif possible:
-        raise NeedsOption(
-            f"Dates such as {example} can be read day first or month first.",
-            "date_order",
-            dict.fromkeys(possible, ""),
-        )
+        raise _date_order_question(dates, possible)
     else:
         raise Refusal(
             "Some dates have the day first and others the month, as when a spreadsheet has "
             "changed part of them. Export the file again."
         )
+
+
+def _unread(dates: pl.Series, order: DateOrder) -> int:
+    return int(read_stamps(dates, order)["unreadable"].sum())
+
+
+def _in_some_order(dates: pl.Series) -> pl.Series:
+    return dates.filter(dates.str.contains(r"^\d\d?[/. -]+\d\d?[/. -]"))
+
+
+def _date_order_question(
+    dates: pl.Series, orders: list[DateOrder], trouble: str = "can be read day first or month first"
+) -> NeedsOption:
+    example = next(iter(_in_some_order(dates)), "")[:30]
+    return NeedsOption(
+        f"Dates such as {example} {trouble}.", "date_order", dict.fromkeys(orders, "")
+    )
 
 
 def _settle_utc(layout: Layout, sample: pl.DataFrame) -> None:
