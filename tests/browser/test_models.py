@@ -38,6 +38,7 @@ def test_comparing_methods_and_publishing_the_best(city, serve, visit):
     page.emulate_media(media="screen")
 
     page.get_by_role("button", name="Publish the next forecast").click()
+    analyst.press("Publish")
     analyst.sees("Published to supervisors")
     page.close()
     supervisor = visit(server).sign_in("supervisor")

@@ -86,9 +86,10 @@ def plan_backtest(gate: Gate, request: BacktestRequest) -> Backtest:
             f"{start}. Test fewer, or start earlier."
         )
     if start < agency.first_day + timedelta(days=28):
+        most = max(0, ((agency.last_day - agency.first_day).days - 27) // request.days)
         raise Refusal(
             f"The data starts on {agency.first_day}, and methods need at least 28 days of history "
-            f"before the first period ({start}). Test fewer periods, or start later."
+            f"before the first period. At most {most} period(s) fit, ending with the data."
         )
     methods = dict.fromkeys([Method.COUNT, *request.methods])
     wanted = [(method, request.cell) for method in methods]

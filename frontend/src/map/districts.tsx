@@ -38,10 +38,13 @@ function evenSteps(lowest: number, highest: number): number[] {
   return [0, 1, 2, 3, 4, 5].map((index) => (Math.floor(lowest / step) + index) * step);
 }
 
+const yearFigure = ({ count, is_exact }: AreaCounts["years"][number]) =>
+  is_exact ? whole(count) : count ? `About ${whole(count)}` : "Very few";
+
 function Years({ years, incomplete }: Pick<AreaCounts, "years" | "incomplete">) {
-  const figure = ({ year, count, is_exact }: AreaCounts["years"][number]) =>
-    (is_exact ? whole(count) : count ? `about ${whole(count)}` : "very few") +
-    (incomplete.some((month) => month.startsWith(String(year))) ? " (data missing)" : "");
+  const figure = (it: AreaCounts["years"][number]) =>
+    yearFigure(it) +
+    (incomplete.some((month) => month.startsWith(String(it.year))) ? " (data missing)" : "");
   return (
     <section class="stack tight divided">
       <h2>By year, all districts</h2>
@@ -99,7 +102,7 @@ export function useDistrictLayer(
   const unit = byRate ? "Incidents per 1,000 residents" : "Incidents";
   const known = rows.filter((row) => !row.isVague);
   const steps = evenSteps(
-    known.at(-1)?.value ?? 0,
+    known.length < rows.length ? 0 : (known.at(-1)?.value ?? 0),
     Math.max(byRate ? 0 : 12, known[0]?.value ?? 0),
   );
   const scale = makeScale(`${unit}, ${spanName}`, steps, spec.scales.counts, (start) =>
@@ -116,6 +119,9 @@ export function useDistrictLayer(
 
   const chosen = areas.filter((area) => !state.district || area.name === state.district);
   const total = sum(chosen.map(countOf));
+  const wholeYear = years.find(
+    ({ year }) => !state.district && String(span) === `${year}-01-01,${year}-12-31`,
+  );
   const elsewhere = sum(chosen.filter((area) => !area.is_district).map(countOf));
   const buckets = months.map((month, index) => {
     const range = sum(chosen.map((area) => area.counts[index] as Range));
@@ -157,7 +163,7 @@ export function useDistrictLayer(
         />
       )}
       <section class="stack tight divided" aria-label="Counts">
-        <Figure value={inWords(total)}>
+        <Figure value={wholeYear ? yearFigure(wholeYear) : inWords(total)}>
           incidents{state.district && ` in ${state.district}`}, {spanName}
         </Figure>
         {districts.length > 0 && elsewhere[0] > 0 && (

@@ -71,7 +71,7 @@ function AreaTotals({ forecast, kinds }: { forecast: Forecast; kinds: string[] }
               <tr key={name}>
                 <th>{name}</th>
                 <td class="number">{rounded(expected)}</td>
-                <td class="number">{per_1000 !== null && rounded(per_1000)}</td>
+                <td class="number">{per_1000?.toPrecision(2)}</td>
               </tr>
             ))}
           </Table>
@@ -94,6 +94,7 @@ export function Summary({
   const inBoxes = boxes.reduce((sum, box) => sum + box.expected, 0);
   const publish = () =>
     send("PUT", `/forecasts/${id}/published`, { published: !published }).then(reload);
+  const latest = forecast.saved.find((other) => other.published);
   const hasRival = forecast.saved.some(
     (other) =>
       other.published &&
@@ -108,6 +109,11 @@ export function Summary({
         <b>{percent(inBoxes / (total || 1))}</b> of them.
       </p>
       <TrackRecord forecast={forecast} />
+      {!published && latest && (
+        <button type="button" class="link" onClick={() => change(settingsOf(latest))}>
+          See the newest published forecast: {latest.offence ?? "all offences"}
+        </button>
+      )}
       <Notes notes={forecast.notes} />
       {hasRival && !published && (
         <Notes
@@ -156,7 +162,7 @@ export function Summary({
       <Problem text={action.error} />
       {showTotals && (
         <Dialog
-          title={`Expected incidents, ${periodOf(forecast)}`}
+          title={`${forecast.offence ?? "All offences"}, ${periodOf(forecast)}`}
           onClose={() => setShowTotals(false)}
         >
           <AreaTotals forecast={forecast} kinds={kinds} />

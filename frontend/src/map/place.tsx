@@ -35,7 +35,7 @@ export interface Place {
 function Shares({ of, write }: { of: Record<string, number>; write: (value: number) => string }) {
   const entries = Object.entries(of)
     .sort((a, b) => b[1] - a[1])
-    .slice(0, 6);
+    .slice(0, 8);
   const most = entries[0]?.[1] ?? 1;
   return (
     <div class="shares">
@@ -157,7 +157,10 @@ export function PlacePanel({ place, at, span, forecast, onClose }: Props) {
             <section class="stack tight divided">
               <Figure value={whole(count)}>recorded here, {period(...span)}</Figure>
               {String(ring) !== String(counted_ring) && (
-                <p class="muted small">Counted in the 150 m square at the point you chose.</p>
+                <p class="muted small">
+                  Counted in the 150 m grid square at this spot, not in the box: that keeps
+                  addresses masked.
+                </p>
               )}
               {Object.keys(by_offence).length > 1 && <Shares of={by_offence} write={whole} />}
               <TimelineChart title="Per month" timeline={months} chosen={span} />

@@ -32,7 +32,7 @@ export function ModelCard({
   return (
     <div class="printable">
       <Card
-        title={`Model card: ${backtest.offence ?? "all offences"}`}
+        title={`Model card of the comparison: ${backtest.offence ?? "all offences"}`}
         about={conclusion(best, baseline)}
         action={print}
       >
@@ -67,6 +67,11 @@ export function ModelCard({
                 .join(", "),
             ],
             ["Best method", [`${methodName(best.method)}.`, ...scores.findings].join(" ")],
+            [
+              "Gain",
+              best.gain &&
+                `${best.gain.map(exactPercent).join(" to ")} more of the incidents than the count map (95% interval)`,
+            ],
             ["Baseline", "Count map: the incidents of the last 364 days, under the same placement"],
             [
               "Metrics",

@@ -1,14 +1,9 @@
-/** The ranking of methods, what it means, and publishing the best. */
+/** The ranking of methods, and what it means. */
 
-import { useState } from "preact/hooks";
-import { follow, send } from "../api";
 import { percent, rounded, whole } from "../format";
-import { useAction } from "../hooks";
 import { methodName } from "../methods";
-import type { Job } from "../types";
-import { JobProgress, Problem } from "../ui/feedback";
 import { Table } from "../ui/layout";
-import { type Backtest, exactPercent, type Measure, type Scored } from "./types";
+import { exactPercent, type Measure, type Scored } from "./types";
 
 const VERDICTS = {
   baseline: ["", "The baseline"],
@@ -20,11 +15,15 @@ const VERDICTS = {
 const MEASURES: [Measure, name: string, meaning: string][] = [
   ["hit_rate", "Hit rate", "The share of incidents that fell in the boxes."],
   ["pai", "PAI", "The hit rate over the share of the area. Chance gives 1."],
-  ["pei", "PEI", "Hits as a share of what hindsight would have caught."],
+  [
+    "pei",
+    "PEI",
+    "Hits as a share of what hindsight would have caught. It equals the hit rate when there are more boxes than incidents.",
+  ],
   [
     "recapture_rate",
     "Recapture",
-    "The hit rate over the boxes' share of the year before. Low means they chase noise.",
+    "How well the boxes kept up their share of incidents from the year before. Well under 1 means that they chase noise.",
   ],
   ["precision", "Precision", "The share of flagged cells that had an incident."],
   ["recall", "Recall", "The share of cells with an incident that were flagged."],
@@ -35,9 +34,13 @@ const MEASURES: [Measure, name: string, meaning: string][] = [
     "The share of cells called right. Nearly all are quiet, so it flatters.",
   ],
   ["auc", "AUC", "How often a cell with an incident outranks one without."],
-  ["mae", "MAE", "The mean error per cell. It favours forecasting zero."],
-  ["rmse", "RMSE", "The root of the mean squared error per cell."],
-  ["poisson_deviance", "Deviance", "Poisson deviance per cell, the fairest of the three errors."],
+  ["mae", "MAE", "The mean error per cell. Lower is better, but it favours forecasting zero."],
+  ["rmse", "RMSE", "The root of the mean squared error per cell. Lower is better."],
+  [
+    "poisson_deviance",
+    "Deviance",
+    "Poisson deviance per cell, the fairest of the three errors. Lower is better.",
+  ],
 ];
 
 const points = (share: number) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
@@ -99,7 +102,13 @@ export function Ranking({
             <td class="number">{trial.scores.pai.toFixed(1)}</td>
             <td class="number">{trial.lift?.toFixed(2)}</td>
             <td class="number">{trial.gain?.map(points).join(" to ")}</td>
-            <td>{trial.verdict && <span class={`badge ${tone}`}>{verdict}</span>}</td>
+            <td>
+              {trial.verdict && (
+                <span class={`badge ${tone}`}>
+                  {trial.verdict === "unclear" && !trial.gain ? "Too few periods to tell" : verdict}
+                </span>
+              )}
+            </td>
           </tr>
         );
       })}
@@ -118,19 +127,26 @@ export function AllMeasures({ trials }: { trials: Scored[] }) {
         {MEASURES.map(([measure, name, meaning]) => (
           <tr key={measure}>
             <td class="wide">
-              <b>{name}</b> <span class="muted small">{meaning}</span>
+              <b>{name}</b>
+              <br />
+              <span class="muted small">{meaning}</span>
             </td>
             {trials.map(({ id, scores }) => (
               <td key={id} class="number">
-                {scores[measure].toPrecision(3)}
+                {measure === "hit_rate"
+                  ? exactPercent(scores.hit_rate)
+                  : scores[measure].toPrecision(3)}
               </td>
             ))}
           </tr>
         ))}
         <tr>
           <td>
-            <b>Expected in all</b>{" "}
-            <span class="muted small">{whole(trials[0]?.scores.incidents ?? 0)} happened.</span>
+            <b>Expected in all</b>
+            <br />
+            <span class="muted small">
+              Against {whole(trials[0]?.scores.incidents ?? 0)} that happened.
+            </span>
           </td>
           {trials.map(({ id, scores }) => (
             <td key={id} class="number">
@@ -140,54 +156,5 @@ export function AllMeasures({ trials }: { trials: Scored[] }) {
         </tr>
       </Table>
     </details>
-  );
-}
-
-export function Publish({
-  backtest,
-  trial,
-  onPublished,
-}: {
-  backtest: Backtest;
-  trial: Scored;
-  onPublished: () => void;
-}) {
-  const action = useAction();
-  const [job, setJob] = useState<Job>();
-  const [published, setPublished] = useState<number>();
-  async function publish() {
-    const { offence, days, cell, placement, coverage, boxes } = backtest;
-    const request = { offence, days, cell, placement, coverage, boxes, method: trial.method };
-    const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", request);
-    const { forecast } = asked.job
-      ? await follow(asked.job.id, setJob).finally(() => setJob(undefined))
-      : asked;
-    await send("PUT", `/forecasts/${forecast}/published`, { published: true });
-    setPublished(forecast);
-    onPublished();
-  }
-  if (published) {
-    return (
-      <p class="notice good" role="status">
-        Published to supervisors. It will be scored as incidents arrive.{" "}
-        <a href={`/map?forecast=${published}`}>See it on the map</a>
-      </p>
-    );
-  }
-  if (job) return <JobProgress job={job} />;
-  return (
-    <div class="stack tight">
-      <Problem text={action.error} />
-      <div>
-        <button
-          type="button"
-          class="primary"
-          disabled={action.busy}
-          onClick={() => action.run(publish)}
-        >
-          Publish the next forecast by {methodName(trial.method)}
-        </button>
-      </div>
-    </div>
   );
 }

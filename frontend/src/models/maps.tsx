@@ -8,7 +8,7 @@ import { Legend } from "../map/parts";
 import { colourOf, type MapSpec, makeScale } from "../map/view";
 import type { Cell, Position } from "../types";
 import { Problem } from "../ui/feedback";
-import { Select } from "../ui/forms";
+import { Check, Select } from "../ui/forms";
 import { Card } from "../ui/layout";
 import { hitCurve, SurveillancePlots } from "./plots";
 import { type Backtest, exactPercent, type Scored, unitOf } from "./types";
@@ -30,6 +30,7 @@ interface Replayed {
 export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
   const curve = hitCurve(trial.scores);
   const [step, setStep] = useState(3);
+  const [showBoxes, setShowBoxes] = useState(false);
   const [coverage = 0, hitRate = 0] = curve[step] ?? [];
   const { periods } = trial.scores;
   const [origin, setOrigin] = useState(periods.at(-1)?.origin ?? "");
@@ -37,7 +38,7 @@ export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
   const nameOf = (start: string) => period(start, addDays(start, backtest.days - 1));
   const data = useMemo(() => {
     const { cells = [], boxes = [], incidents = [], cell_share = 1 } = replay.data ?? {};
-    const colour = spec.scales.risk[2];
+    const colour = spec.scales.risk[3];
     return {
       cells: cells
         .slice(0, Math.round(coverage / cell_share))
@@ -50,7 +51,7 @@ export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
   return (
     <Card
       title="How much to patrol"
-      about="The slider and the plots flag whole cells, best first. Free boxes do better than cells, since they can turn and shift."
+      about="The slider and the plots flag whole grid cells, best first."
     >
       <label class="stack tight">
         <span class="lead" role="status">
@@ -69,8 +70,14 @@ export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
           onInput={(event) => setStep(Number(event.currentTarget.value))}
         />
       </label>
+      {backtest.placement === "free" && (
+        <p class="muted">
+          Hotspot boxes catch more than cells do, since they can shift and turn:{" "}
+          {percent(trial.scores.hit_rate)} in {percent(trial.scores.coverage)} of the area.
+        </p>
+      )}
       <SurveillancePlots trial={trial} baseline={baseline} coverage={coverage} />
-      <div class="row">
+      <div class="row ends">
         <Select
           label={`Replay a ${unitOf(backtest.days)}`}
           choices={periods.toReversed().map((it) => [it.origin, nameOf(it.origin)])}
@@ -80,21 +87,26 @@ export function CoverageCard({ backtest, trial, baseline, spec }: Props) {
         {replay.data && (
           <p>
             {data.points.length} of {counted(replay.data.incidents.length, "incident")} then fell in
-            the boxes.
+            the boxes. The count map's caught{" "}
+            {rounded(baseline.scores.periods.find((it) => it.origin === origin)?.hits ?? 0)}.
           </p>
         )}
       </div>
       <Problem text={replay.error} />
       <div class="inset tall">
-        <MapCanvas spec={spec} bounds={spec.bounds} data={data} hidden={["places"]} embedded>
+        <MapCanvas
+          spec={spec}
+          bounds={spec.bounds}
+          data={data}
+          hidden={["places", "labels", "transit", ...(showBoxes ? [] : ["boxes"])]}
+          embedded
+        >
           <section class="float legend" aria-label="Legend of the replay">
             <span class="check">
-              <i class="swatch" style={{ background: `rgb(${spec.scales.risk[2]})` }} /> The best{" "}
+              <i class="swatch" style={{ background: `rgb(${spec.scales.risk[3]})` }} /> The best{" "}
               {exactPercent(coverage)} of cells
             </span>
-            <span class="check">
-              <i class="box" /> Hotspot box
-            </span>
+            <Check label="Outline the hotspot boxes" checked={showBoxes} onValue={setShowBoxes} />
             <span class="check">
               <i class="swatch dot" /> Incident inside a box
             </span>
@@ -154,7 +166,7 @@ export function ErrorMap({ trial, spec }: Props) {
           spec={spec}
           bounds={spec.bounds}
           data={data}
-          hidden={["places", "streets"]}
+          hidden={["places", "streets", "labels", "parks", "transit"]}
           embedded
         >
           <Legend scale={scale}>

@@ -78,7 +78,8 @@ export function SurveillancePlots(props: Props & { coverage: number }) {
 }
 
 export function SteadinessPlots(props: Props & { days: number }) {
-  const times = props.trial.scores.periods.map(({ origin }) => Date.parse(origin));
+  const origins = props.trial.scores.periods.map(({ origin }) => origin);
+  const times = [...origins.keys()];
   const calibration = ({ calibration }: Scores): Line["points"] =>
     calibration
       .filter((bin) => bin.cells >= 20 && bin.observed > 0 && bin.forecast >= 1e-4)
@@ -95,8 +96,8 @@ export function SteadinessPlots(props: Props & { days: number }) {
           ),
         )}
         x={{
-          name: "Start",
-          write: (time) => when(new Date(time).toISOString().slice(0, 10)),
+          name: `Start of the ${unitOf(props.days)}`,
+          write: (index) => (origins[index] ? when(origins[index]) : ""),
           min: times[0],
           max: times.at(-1),
         }}

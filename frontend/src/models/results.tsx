@@ -11,9 +11,10 @@ import { Awaited, Notes, Problem, Progress } from "../ui/feedback";
 import { Segments } from "../ui/forms";
 import { Card, Table } from "../ui/layout";
 import { ModelCard } from "./card";
-import { AllMeasures, conclusion, Publish, Ranking } from "./leaderboard";
+import { AllMeasures, conclusion, Ranking } from "./leaderboard";
 import { CoverageCard, ErrorMap } from "./maps";
 import { SteadinessPlots } from "./plots";
+import { Publish } from "./publish";
 import { type Backtest, isActive, isScored, type Scored, unitOf } from "./types";
 
 const SECTIONS: [string, string][] = [
@@ -55,7 +56,14 @@ function ByDistrict({ trial, baseline }: { trial: Scored; baseline: Scored }) {
   return (
     <Table
       label="By district"
-      head={["District", "#Incidents", "#Expected", "#Boxes", "#Hit rate", "#Count map's"]}
+      head={[
+        "District",
+        "#Incidents",
+        "#Expected",
+        "#Average boxes",
+        "#Hit rate",
+        "#Count map's hit rate",
+      ]}
     >
       {trial.scores.districts.map(({ name, incidents, expected, boxes, hits }, index) => (
         <tr key={name}>
@@ -117,15 +125,22 @@ function Findings({
         {trial && (
           <>
             <Ranking trials={trials} chosen={trial} onChoose={(it) => setMethod(it.method)} />
+            <p class="muted small">
+              PAI: how many times better than chance. Lift: hits against the count map's. Gain: the
+              likely range of the difference in hit rate. Choose a method to look closer.
+            </p>
             {trial.scores.findings.length > 0 && (
-              <p class="muted">
-                {methodName(trial.method)}: {trial.scores.findings.join(" ")}
-              </p>
+              <div>
+                <h3>What {methodName(trial.method)} found</h3>
+                <ul>
+                  {trial.scores.findings.map((finding) => (
+                    <li key={finding}>{finding}</li>
+                  ))}
+                </ul>
+              </div>
             )}
             <AllMeasures trials={trials} />
-            {isDone && (
-              <Publish key={trial.id} backtest={backtest} trial={trial} onPublished={onPublished} />
-            )}
+            {isDone && <Publish backtest={backtest} trial={trial} onPublished={onPublished} />}
           </>
         )}
       </Card>
@@ -147,7 +162,7 @@ function Findings({
           {trial.scores.districts.length > 0 && (
             <Card
               title="By district"
-              about="Boxes go where the risk is highest, so quiet districts get few."
+              about="Boxes go where the risk is highest, so quiet districts get few. Cells on the outer border may belong to no district."
             >
               <ByDistrict trial={trial} baseline={baseline} />
             </Card>

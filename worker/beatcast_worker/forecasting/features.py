@@ -18,7 +18,7 @@ RECENT_HALF_LIFE = 28
 SINGLED_OUT_OFFENCES = 5
 KINDS_OF_PLACE = 12
 # The unit itself, the square around it, and smoothing over 1 and 3 cells.
-SCALES = ("here", "close by", "nearby", "nearby")
+SCALES = ("here", "nearby", "nearby", "nearby")
 BACKGROUND = "Area-wide background"
 
 

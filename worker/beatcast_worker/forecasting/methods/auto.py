@@ -32,6 +32,8 @@ def learn(sample: Sample, seed: int) -> Learned:
         blend: Matrix = np.sum([share * member.parts(rows) for share, member in members], axis=0)
         return blend
 
-    chosen = ", ".join(f"{share:.0%} {name}" for name, share in shares.items())
+    # Rounding the running sum makes the percentages add up to 100.
+    percents = np.diff(np.round(100 * np.cumsum([0, *shares.values()])))
+    chosen = ", ".join(f"{part:.0f}% {name}" for name, part in zip(shares, percents, strict=True))
     periods = len(np.unique(newest.age))
     return Learned(parts, [f"Auto chose {chosen}, by a trial on the {periods} periods before."])

@@ -1,0 +1,83 @@
+/** Makes the coming period's forecast by a tested method, and publishes it. */
+
+import { useState } from "preact/hooks";
+import { follow, send } from "../api";
+import { addDays, period } from "../format";
+import { useAction } from "../hooks";
+import { methodName } from "../methods";
+import { useOverview } from "../session";
+import type { Job } from "../types";
+import { Dialog } from "../ui/dialog";
+import { JobProgress, Notes, Problem } from "../ui/feedback";
+import { Form } from "../ui/forms";
+import type { Backtest, Scored } from "./types";
+
+interface Props {
+  backtest: Backtest;
+  trial: Scored;
+  onPublished: () => void;
+}
+
+export function Publish({ backtest, trial, onPublished }: Props) {
+  const last = useOverview().last_day ?? "";
+  const action = useAction();
+  const [asking, setAsking] = useState(false);
+  const [job, setJob] = useState<Job>();
+  const [published, setPublished] = useState<{ id?: number; trial: number }>();
+  const name = methodName(trial.method);
+
+  async function publish() {
+    const { offence, days, cell, placement, coverage, boxes } = backtest;
+    const request = { offence, days, cell, placement, coverage, boxes, method: trial.method };
+    const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", request);
+    const { forecast } = asked.job
+      ? await follow(asked.job.id, setJob).finally(() => setJob(undefined))
+      : asked;
+    await send("PUT", `/forecasts/${forecast}/published`, { published: true });
+    setPublished({ id: forecast, trial: trial.id });
+    onPublished();
+  }
+  async function confirm() {
+    setAsking(false);
+    action.run(publish);
+  }
+
+  if (job) return <JobProgress job={job} />;
+  if (published?.trial === trial.id) {
+    return (
+      <p class="notice good" role="status">
+        Published to supervisors. It will be scored as incidents arrive.{" "}
+        <a href={`/map?forecast=${published.id}`}>See it on the map</a>
+      </p>
+    );
+  }
+  return (
+    <div class="stack tight">
+      <Problem text={action.error} />
+      <div>
+        <button
+          type="button"
+          class="primary"
+          disabled={action.busy}
+          onClick={() => setAsking(true)}
+        >
+          Publish the next forecast by {name}…
+        </button>
+      </div>
+      {asking && (
+        <Dialog title="Publish to supervisors?" onClose={() => setAsking(false)}>
+          <Form submit="Publish" onSubmit={confirm}>
+            <p>
+              {backtest.offence ?? "All offences"},{" "}
+              {period(addDays(last, 1), addDays(last, backtest.days))}, by {name}. It replaces any
+              published forecast of that offence and period. Keep this page open until it is done.
+            </p>
+            {trial.verdict === "worse" && (
+              <Notes notes={[`${name} did reliably worse than the plain count map.`]} />
+            )}
+          </Form>
+        </Dialog>
+      )}
+    </div>
+  );
+}
