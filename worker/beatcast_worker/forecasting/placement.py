@@ -49,10 +49,10 @@ def free_boxes(units: Units, expected: Floats, count: int) -> Squares:
         pick = scores[cell].argmax()
         x, y = centres[cell] + (east[pick], north[pick])
         chosen.append((x, y, angles[pick]))
-        for near in neighbours.query_ball_point((x, y), 2.3 * grid.side):
-            dx, dy = centres[near] - (x, y)
-            scores[near, _overlap(east + dx, north + dy, angles, angles[pick], grid.side)] = 0
-            best[near] = scores[near].max()
+        near = neighbours.query_ball_point((x, y), 2.3 * grid.side)
+        offsets = centres[near] - (x, y)
+        scores[near] *= _clear_of(offsets, along, across, angles[pick], grid.side)
+        best[near] = scores[near].max(axis=1)
     x, y, angle = np.reshape(chosen, (-1, 3)).T
     return Squares(x, y, angle, grid.side)
 
@@ -123,9 +123,15 @@ def _spread_sums(
     return sums
 
 
-def _overlap(dx: Floats, dy: Floats, angles: Ints, angle: float, side: int) -> Flags:
-    """Two squares overlap unless an axis of one of them separates them."""
-    between = np.radians(angles - angle)
-    reach = side / 2 * (1 + np.abs(np.cos(between)) + np.abs(np.sin(between)))
-    own, other = turned(dx, dy, -angles), turned(dx, dy, -angle)
-    return np.asarray(np.abs([*own, *other]).max(axis=0) < reach - 1e-6)
+def _clear_of(offsets: Floats, along: Floats, across: Floats, angle: float, side: int) -> Flags:
+    """For cells at these offsets from a chosen square, which of their candidates miss it.
+
+    Two squares are apart when an axis of one of them separates them.
+    """
+    between = (ANGLES - angle)[:, None]
+    reach = side / 2 * (1 + np.abs(turned(np.ones(1), np.zeros(1), between)).sum(axis=0)) - 1e-6
+    dx, dy = offsets.T[:, :, None, None]
+    on_own_axes = zip(turned(dx, dy, -ANGLES[:, None]), (along, across), strict=True)
+    on_its_axes = zip(turned(dx, dy, -angle), turned(along, across, between), strict=True)
+    apart = [np.abs(cell + shift) >= reach for cell, shift in (*on_own_axes, *on_its_axes)]
+    return np.reshape(np.any(apart, axis=0), (len(offsets), -1))
