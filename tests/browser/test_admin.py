@@ -1,6 +1,8 @@
+import io
 import os
 
 import pyotp
+import segno
 from playwright.sync_api import expect
 
 from tests.support import PASSWORD, read_csv, table
@@ -119,3 +121,33 @@ def test_looking_after_the_data(city, serve, visit, tmp_path):
     admin.sees("Zebulon")
     admin.confirm("Seal this case")
     admin.sees("Its records are erased")
+
+
+def test_outside_tiles_are_fetched_only_once_switched_on(city, serve, visit):
+    admin = visit(serve(city)).sign_in("admin", at="/data/layers")
+    tile, asked = io.BytesIO(), []
+    segno.make("any picture").save(tile, "png")
+
+    def answer(route):
+        asked.append(route.request.url)
+        route.fulfill(
+            body=tile.getvalue(),
+            content_type="image/png",
+            headers={"Access-Control-Allow-Origin": "*"},
+        )
+
+    # The browser answers for this host itself, so nothing leaves it.
+    admin.page.route("https://tiles.test/**", answer)
+    admin.fill(Tile_address="https://tiles.test/{z}/{x}/{y}.png")
+    admin.page.get_by_label("I accept").check()
+    admin.press("Switch them on")
+    admin.sees("fetches tiles from tiles.test")
+    assert asked == []
+    admin.page.goto("/map?layer=districts")
+    admin.sees("OpenStreetMap contributors")
+    admin.sees_the_map()
+    admin.page.close()
+    assert asked
+    admin.problems = [
+        problem for problem in admin.problems if not problem.startswith("https://tiles.test/")
+    ]
