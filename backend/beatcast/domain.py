@@ -78,6 +78,9 @@ class JobKind(StrEnum):
     FORECAST = "forecast"
     BACKTEST = "backtest"
     FEED = "feed"
+    ANALYSIS = "analysis"
+    CLASSIFY = "classify"
+    PATROL = "patrol"
 
 
 class JobState(StrEnum):

@@ -3,17 +3,18 @@
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from tests.support import PASSWORD, PLANTED, PLANTED_ELSEWHERE, PLANTED_SENSITIVE, table
+from tests.security.routes import patrol, patterns, trends, workbench
+from tests.security.routes.roles import ADMIN, ANALYSTS, ANYONE, HERE, STAFF, THAT_DAY, THERE, USERS
+from tests.support import PASSWORD, PLANTED, PLANTED_SENSITIVE, table
 
-ADMIN = {"admin"}
-ANALYSTS = ADMIN | {"analyst", "central-analyst"}
-STAFF = ANALYSTS | {"supervisor", "central-supervisor"}
-USERS = STAFF | {"viewer"}
-ANYONE = USERS | {"nobody"}
-
-HERE = f"longitude={PLANTED['Longitude']}&latitude={PLANTED['Latitude']}"
-THERE = f"longitude={PLANTED_ELSEWHERE['Longitude']}&latitude={PLANTED_ELSEWHERE['Latitude']}"
-THAT_DAY = "first_day=2024-12-20&last_day=2024-12-20"
+AREAS = (workbench, trends, patterns, patrol)
+TABS = {
+    "admin": "audit",
+    "data": "quality",
+    "trends": "hours",
+    "patterns": "rules",
+    "patrol": "briefing",
+}
 FEED = {"name": "Feed", "kind": "folder", "address": "/nonexistent", "paused": True}
 FILL = {
     "{forecast_id}": "2", "{job_id}": "1", "{import_id}": "1", "{feed_id}": "1", "{token_id}": "1",
@@ -72,9 +73,10 @@ ROUTES = {
     "POST /api/v1/backtests/{backtest_id}/cancel": (ANALYSTS,),
     "GET /api/v1/trials/{trial_id}/replay": (ANALYSTS, "origin=2024-12-18"),
     "GET /api/v1/trials/{trial_id}/errors": (ANALYSTS,),
-    "GET /api/v1/jobs": (ANALYSTS,),
-    "GET /api/v1/jobs/{job_id}": (ANALYSTS,),
-    "POST /api/v1/jobs/{job_id}/cancel": (ANALYSTS,),
+    "GET /api/v1/jobs": (STAFF,),
+    "GET /api/v1/jobs/{job_id}": (STAFF,),
+    "POST /api/v1/jobs/{job_id}/cancel": (STAFF,),
+    **{route: use for area in AREAS for route, use in area.ROUTES.items()},
     "POST /api/v1/uploads": (ADMIN, "name=a.csv"),
     "POST /api/v1/uploads/{upload_id}/preview": (ADMIN, {}),
     "POST /api/v1/uploads/{upload_id}/import": (ADMIN, {}),
@@ -144,11 +146,12 @@ def test_every_route(city, user):
     city.add_user("spare", "viewer")
     planted_file = table(",".join(PLANTED.values()), header=",".join(PLANTED))
     city.api().post("/uploads?name=a.csv", content=planted_file)
+    fill = FILL | {blank: value for area in AREAS for blank, value in area.prepare(city).items()}
     client = city.visitor() if user == "nobody" else city.signed_in(user)
     seen = set()
     for route, (allowed, *requests) in ROUTES.items():
         method, path = route.split()
-        for blank, value in (FILL | {"{tab}": "audit" if "admin" in path else "quality"}).items():
+        for blank, value in (fill | {"{tab}": TABS.get(path.split("/")[1], "")}).items():
             path = path.replace(blank, value)
         for request in requests or [""]:
             cookies = dict(client.cookies)

@@ -10,7 +10,7 @@ def main() -> None:
     workers = Settings().workers
     # Set before the numeric libraries load. Threads that outnumber the cores slow every job.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
-    from beatcast_worker.app import app
+    from beatcast_worker.runtime import app
 
     flags = [f"--concurrency={workers}", "--loglevel=WARNING"]
     flags += ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -1,6 +1,5 @@
 """The Celery tasks and their schedule."""
 
-from functools import cache
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -9,26 +8,22 @@ from beatcast import jobs
 from beatcast.accounts import lockout, logins
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
 from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
-from beatcast.settings import Settings
-from beatcast.store import backtests, forecasts, uploads
+from beatcast.store import analyses, backtests, forecasts, uploads
 from beatcast.store import jobs as stored_jobs
-from beatcast.store.installation import Installation
 from beatcast.store.jobs import Job
 from beatcast.targets import ForecastOrder
 from beatcast_worker.execution import execute
+from beatcast_worker.runtime import app, installation
+from beatcast_worker.tasks import hot_spots, patterns, trends
+from beatcast_worker.tasks.analyses import run_analysis
 from beatcast_worker.tasks.backtest import run_trial
 from beatcast_worker.tasks.feeds import run_feed
 from beatcast_worker.tasks.forecast import make_forecast
 from beatcast_worker.tasks.imports import import_upload, queue_fresh_forecast
 
-app = jobs.celery_app(Settings().broker_url)
+ANALYSES = hot_spots.ANALYSES | trends.ANALYSES | patterns.ANALYSES
+
 app.conf.beat_schedule = {"tick": {"task": "tick", "schedule": 10, "options": {"expires": 10}}}
-
-
-@cache
-def installation() -> Installation:
-    """Opened in each child, after the fork."""
-    return Installation.open(Settings())
 
 
 @app.task(name=JobKind.IMPORT.value)
@@ -62,6 +57,16 @@ def backtest_job(job_id: int) -> None:
     execute(installation(), job_id, work)
 
 
+@app.task(name=JobKind.ANALYSIS.value)
+def analysis_job(job_id: int) -> None:
+    def work(session: Session, job: Job, progress: Progress) -> dict[str, Any]:
+        analyse = ANALYSES[job.params["name"]]
+        run_analysis(session, installation().vault, analyse, job.params, progress)
+        return {}
+
+    execute(installation(), job_id, work)
+
+
 @app.task(name=JobKind.FEED.value)
 def feed_job(job_id: int) -> None:
     def work(session: Session, job: Job, progress: Progress) -> dict[str, Any]:
@@ -77,7 +82,7 @@ def tick() -> None:
     settings = installation().settings
     with installation().session() as session:
         lost = stored_jobs.revive_silent(session)
-        for subject in (uploads, logins, lockout, backtests, stored_jobs):
+        for subject in (analyses, uploads, logins, lockout, backtests, stored_jobs):
             subject.delete_expired(session)
         forecasts.delete_old_drafts(session)
         session.commit()

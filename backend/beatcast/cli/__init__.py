@@ -10,7 +10,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from beatcast.cli import accounts, data, forecast, serve
+from beatcast.cli import accounts, classify, data, forecast, patrol, report, serve
 from beatcast.errors import NeedsOption, Refusal
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -59,8 +59,9 @@ def beatcast() -> None:
     """Hotspot maps and crime forecasts. All state lives under BEATCAST_HOME."""
 
 
-for command in (*serve.COMMANDS, *data.COMMANDS, *forecast.COMMANDS, *accounts.COMMANDS):
-    beatcast.add_command(command)
+for group in (serve, data, forecast, report, patrol, classify, accounts):
+    for command in group.COMMANDS:
+        beatcast.add_command(command)
 
 
 def _stop(number: int, frame: FrameType | None) -> None:

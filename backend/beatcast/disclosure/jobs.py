@@ -11,6 +11,15 @@ from beatcast.errors import NotFound
 from beatcast.store import jobs
 from beatcast.store.jobs import Job
 
+# A job's error can name what only those who may start it can see.
+FOLLOWED = {
+    JobKind.FORECAST: Permission.RUN_FORECASTS,
+    JobKind.BACKTEST: Permission.RUN_FORECASTS,
+    JobKind.ANALYSIS: Permission.MASKED_RECORDS,
+    JobKind.CLASSIFY: Permission.ANALYSE,
+    JobKind.PATROL: Permission.READ_PLANS,
+}
+
 
 class JobStatus(BaseModel):
     model_config = ConfigDict(from_attributes=True)
@@ -25,21 +34,22 @@ class JobStatus(BaseModel):
 
 
 def job_status(gate: Gate, job_id: int) -> JobStatus:
-    job = gate.open(Permission.RUN_FORECASTS).get(Job, job_id)
+    job = gate.open(Permission.OWN_JOBS).get(Job, job_id)
     if job is None or not _is_visible(gate, job):
         raise NotFound("There is no such job among yours.")
     return JobStatus.model_validate(job)
 
 
 def active_jobs(gate: Gate) -> list[JobStatus]:
-    active = jobs.active_jobs(gate.open(Permission.RUN_FORECASTS))
+    active = jobs.active_jobs(gate.open(Permission.OWN_JOBS))
     return [JobStatus.model_validate(job) for job in active if _is_visible(gate, job)]
 
 
 def cancel_job(gate: Gate, job_id: int) -> None:
-    jobs.cancel(gate.open(Permission.RUN_FORECASTS), job_status(gate, job_id).id)
+    jobs.cancel(gate.open(Permission.OWN_JOBS), job_status(gate, job_id).id)
 
 
 def _is_visible(gate: Gate, job: Job) -> bool:
-    is_modelling = job.kind in (JobKind.FORECAST, JobKind.BACKTEST)
-    return (is_modelling and job.made_by == gate.caller.name) or gate.may(Permission.MANAGE_DATA)
+    if gate.may(Permission.MANAGE_DATA):
+        return True
+    return job.made_by == gate.caller.name and job.kind in FOLLOWED and gate.may(FOLLOWED[job.kind])

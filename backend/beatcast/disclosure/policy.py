@@ -19,6 +19,10 @@ class Permission(StrEnum):
     SENSITIVE_OFFENCES = "see sensitive offences"
     PUBLISHED_FORECASTS = "see forecasts"
     RUN_FORECASTS = "run or publish forecasts"
+    ANALYSE = "run analyses"
+    READ_PLANS = "see patrol plans"
+    EDIT_PLANS = "change patrol plans"
+    OWN_JOBS = "follow background jobs"
     MANAGE_DATA = "manage imports and settings"
     MANAGE_USERS = "manage users"
     READ_AUDIT = "read the audit log"
@@ -34,6 +38,10 @@ POLICY: dict[Permission, set[Role]] = {
     Permission.SENSITIVE_OFFENCES: {ADMIN, ANALYST},
     Permission.PUBLISHED_FORECASTS: {ADMIN, ANALYST, SUPERVISOR},
     Permission.RUN_FORECASTS: {ADMIN, ANALYST},
+    Permission.ANALYSE: {ADMIN, ANALYST},
+    Permission.READ_PLANS: {ADMIN, ANALYST, SUPERVISOR},
+    Permission.EDIT_PLANS: {ADMIN, SUPERVISOR},
+    Permission.OWN_JOBS: {ADMIN, ANALYST, SUPERVISOR},
     Permission.MANAGE_DATA: {ADMIN},
     Permission.MANAGE_USERS: {ADMIN},
     Permission.READ_AUDIT: {ADMIN},

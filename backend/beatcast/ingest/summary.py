@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from beatcast.analysis.coverage import covered_span, reporting_days
 from beatcast.domain import Precision
+from beatcast.store import analyses
 from beatcast.store.agency import Agency
 from beatcast.store.counts import count_by, count_by_report_day
 from beatcast.store.forecasts import mark_outdated
@@ -20,6 +21,7 @@ def incidents_changed(session: Session, agency: Agency, since: date | None) -> N
         return
     agency.data_version += 1
     mark_outdated(session, since)
+    analyses.delete_all(session)
     offences = all_offences(session)
     everything = Selection([offence.id for offence in offences], districts=None)
     records = count_by(session, everything, Incident.offence_id)

@@ -23,6 +23,8 @@ class Action(StrEnum):
     UNDO = "undo"
     SEAL = "seal"
     PUBLISH = "publish"
+    PLAN = "plan"
+    SERIES = "series"
     USER = "user"
     TOKEN = "token"  # noqa: S105
     SETTINGS = "settings"

@@ -2,6 +2,7 @@
 
 from beatcast.store import (  # noqa: F401
     agency,
+    analyses,
     audit,
     backtests,
     calendars,
@@ -12,10 +13,13 @@ from beatcast.store import (  # noqa: F401
     jobs,
     layers,
     offences,
+    patrol,
     places,
+    series,
     uploads,
     users,
     vault,
+    views,
 )
 from beatcast.store.database import Base
 

@@ -28,7 +28,34 @@ class Section(NamedTuple):
 
 SECTIONS = {
     "map": Section("Map", Permission.BASE_MAP, {}),
+    "trends": Section(
+        "Trends",
+        Permission.MASKED_RECORDS,
+        {
+            "compstat": "CompStat",
+            "over-time": "Over time",
+            "hours": "Hours",
+            "top-places": "Top places",
+            "near-repeats": "Near repeats",
+            "evaluation": "Did it work?",
+        },
+    ),
+    "patterns": Section(
+        "Patterns",
+        Permission.ANALYSE,
+        {"series": "Series", "clusters": "Clusters", "rules": "Rules", "classes": "Offence types"},
+    ),
     "models": Section("Models", Permission.RUN_FORECASTS, {}),
+    "patrol": Section(
+        "Patrol",
+        Permission.READ_PLANS,
+        {
+            "plan": "Plan",
+            "briefing": "Briefing",
+            "follow-up": "Follow-up",
+            "priorities": "Shifts and priorities",
+        },
+    ),
     "data": Section(
         "Data",
         Permission.MANAGE_DATA,
@@ -49,12 +76,22 @@ SECTIONS = {
     ),
 }
 
+# Tabs that need more than their section does.
+TAB_PERMISSIONS = {"near-repeats": Permission.ANALYSE, "evaluation": Permission.ANALYSE}
+
 
 def _page(
     request: Request, gate: Gate, section: str, tab: str | None = None, **more: Any
 ) -> Response:
+    tabs = {}
     if found := SECTIONS.get(section):
         gate.open(found.permission)
+        gate.open(TAB_PERMISSIONS.get(tab or "", found.permission))
+        tabs = {
+            name: title
+            for name, title in found.tabs.items()
+            if gate.may(TAB_PERMISSIONS.get(name, found.permission))
+        }
         if found.tabs and tab not in found.tabs:
             raise NotFound("There is no such page.")
     view = overview(gate)
@@ -62,6 +99,7 @@ def _page(
         "view": view,
         "section": section,
         "tab": tab,
+        "tabs": tabs,
         "sections": {name: it for name, it in SECTIONS.items() if gate.may(it.permission)},
         "csrf_token": csrf_token(request),
     }
@@ -97,6 +135,24 @@ def map_page(request: Request, gate: SignedIn) -> Response:
 @router.get("/models")
 def models_page(request: Request, gate: SignedIn) -> Response:
     return _page(request, gate, "models")
+
+
+@router.get("/trends")
+@router.get("/trends/{tab}")
+def trends_page(request: Request, gate: SignedIn, tab: str = "compstat") -> Response:
+    return _page(request, gate, "trends", tab)
+
+
+@router.get("/patterns")
+@router.get("/patterns/{tab}")
+def patterns_page(request: Request, gate: SignedIn, tab: str = "series") -> Response:
+    return _page(request, gate, "patterns", tab)
+
+
+@router.get("/patrol")
+@router.get("/patrol/{tab}")
+def patrol_page(request: Request, gate: SignedIn, tab: str = "plan") -> Response:
+    return _page(request, gate, "patrol", tab)
 
 
 @router.get("/data")

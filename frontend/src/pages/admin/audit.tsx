@@ -26,6 +26,8 @@ const ACTIONS: Record<string, string> = {
   login_failed: "Failed sign-in",
   logout: "Sign-out",
   import: "Import",
+  plan: "Patrol plan",
+  series: "Series",
   undo: "Import undone",
   seal: "Case sealed",
   publish: "Publication",

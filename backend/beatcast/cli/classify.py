@@ -1,0 +1,5 @@
+"""Classify."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Patrol."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Report."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

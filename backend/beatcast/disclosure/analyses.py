@@ -1,0 +1,41 @@
+"""Slow analyses: the stored answer to an order, or the job that is making it."""
+
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from beatcast import jobs
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.jobs import JobStatus
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import JobKind
+from beatcast.store.analyses import Analysis, key_of
+
+Result = TypeVar("Result", bound=BaseModel)
+
+
+class Answer(BaseModel, Generic[Result]):
+    """With a job, ask again once it is done."""
+
+    result: Result | None = None
+    job: JobStatus | None = None
+
+
+def answer(
+    gate: Gate,
+    permission: Permission,
+    name: str,
+    order: BaseModel,
+    shape: type[Result],
+    kind: JobKind = JobKind.ANALYSIS,
+) -> Answer[Result]:
+    """The order must hold the caller's limits, as `gate.select` gives them.
+
+    A result is found by its order alone, so a caller can reach only what they may order.
+    """
+    session = gate.open(permission)
+    params = {"name": name, "order": order.model_dump(mode="json")}
+    if stored := session.get(Analysis, key_of(params)):
+        return Answer(result=shape.model_validate_json(gate.vault.decrypt(stored.content)))
+    job = jobs.submit(session, gate.settings, kind, params, gate.caller.name)
+    return Answer(job=JobStatus.model_validate(job))

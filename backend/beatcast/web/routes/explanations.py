@@ -1,0 +1,5 @@
+"""Explanations."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

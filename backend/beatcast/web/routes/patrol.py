@@ -1,0 +1,5 @@
+"""Patrol."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

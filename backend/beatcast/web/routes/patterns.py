@@ -1,0 +1,5 @@
+"""Patterns."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Trends."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Workbench."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,1 @@
+"""Classifiers, clusters, rules and series."""

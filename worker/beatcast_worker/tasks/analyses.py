@@ -1,0 +1,28 @@
+"""Runs one slow analysis by name, and stores its result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from beatcast.domain import Progress
+from beatcast.store.agency import get_agency, lock_agency
+from beatcast.store.analyses import Analysis, key_of
+from beatcast.store.vault import Vault
+
+# Called with the order as JSON.
+Analyse = Callable[[Session, Vault, dict[str, Any], Progress], BaseModel]
+
+
+def run_analysis(
+    session: Session, vault: Vault, analyse: Analyse, params: dict[str, Any], progress: Progress
+) -> None:
+    version = get_agency(session).data_version
+    result = analyse(session, vault, params["order"], progress)
+    # A case sealed meanwhile must not come back inside this result.
+    if lock_agency(session).data_version != version:
+        return run_analysis(session, vault, analyse, params, progress)
+    content = vault.encrypt(result.model_dump_json().encode())
+    session.merge(Analysis(key=key_of(params), content=content))
+    return None

@@ -1,0 +1,1 @@
+"""Trains the offence classifier as a chord."""
