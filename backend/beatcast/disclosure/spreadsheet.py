@@ -1,6 +1,83 @@
-"""CSV in which text stays text when a spreadsheet opens it."""
+"""CSV and workbooks in which text stays text when a spreadsheet opens them."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
+
+from beatcast.errors import TooLarge
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+MAX_SHEET_ROWS = 250_000
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`notes` stand above the table. `formats` gives Excel's number format by column."""
+
+    name: str
+    table: pl.DataFrame
+    notes: Sequence[str] = ()
+    formats: Mapping[str, str] = field(default_factory=dict)
+
+
+def safe_xlsx(*sheets: Sheet) -> bytes:
+    # Imported here, because it would slow the start of every command.
+    from openpyxl import Workbook
+
+    if any(sheet.table.height > MAX_SHEET_ROWS for sheet in sheets):
+        raise TooLarge(
+            f"A workbook can take {MAX_SHEET_ROWS:,} rows. Narrow the filter, or download CSV."
+        )
+    book = Workbook(write_only=True)
+    for sheet in sheets:
+        name = re.sub(r"[\\/*?:\[\]']", " ", NOT_IN_XML.sub("", sheet.name))
+        _fill(book.create_sheet(name[:31]), sheet)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def _fill(page: Any, sheet: Sheet) -> None:
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    def cell(value: Any, number_format: str | None = None, bold: bool = False) -> Any:
+        is_text = isinstance(value, str)
+        if not (is_text or number_format):
+            return value
+        made = WriteOnlyCell(page, NOT_IN_XML.sub(" ", value) if is_text else value)
+        if is_text:
+            made.data_type = "s"
+        if number_format:
+            made.number_format = number_format
+        if bold:
+            made.font = Font(bold=True)
+        return made
+
+    # A workbook knows no time zones.
+    table = sheet.table.with_columns(pl.selectors.datetime().dt.replace_time_zone(None))
+    for number, column in enumerate(table.head(200).iter_columns(), 1):
+        longest = max(len(str(value)) for value in (column.name, *column.drop_nulls()))
+        page.column_dimensions[get_column_letter(number)].width = min(longest, 45) + 3
+    header_row = len(sheet.notes) + 2 if sheet.notes else 1
+    page.freeze_panes = f"A{header_row + 1}"
+    last_column = get_column_letter(max(table.width, 1))
+    page.auto_filter.ref = f"A{header_row}:{last_column}{header_row + table.height}"
+    page.print_title_rows = f"{header_row}:{header_row}"
+    page.page_setup.orientation, page.page_setup.fitToHeight = "landscape", 0
+    page.sheet_properties.pageSetUpPr.fitToPage = True
+    for note in [*sheet.notes, None] if sheet.notes else []:
+        page.append([cell(note)])
+    page.append([cell(name, bold=True) for name in table.columns])
+    formats = [sheet.formats.get(name) for name in table.columns]
+    for row in table.iter_rows():
+        page.append([cell(*pair) for pair in zip(row, formats, strict=True)])
 
 
 def safe_csv(table: pl.DataFrame) -> bytes:
