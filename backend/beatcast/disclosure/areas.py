@@ -1,6 +1,7 @@
 """Counts by district and whole month: all that a viewer sees."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby, product
 
@@ -11,10 +12,9 @@ from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.suppression import Range, blurred, released, released_total
 from beatcast.domain import fold
-from beatcast.errors import NotFound
+from beatcast.errors import Forbidden, NotFound
 from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by_district_and_month
-from beatcast.store.incidents import Selection
 from beatcast.store.layers import district_residents
 from beatcast.store.offences import recorded_offences
 
@@ -57,9 +57,9 @@ def area_counts(gate: Gate, wanted: IncidentFilter) -> AreaCounts:
         )
         for name, people in table.areas.items()
     ]
-    return AreaCounts(
-        months=table.months, incomplete=table.incomplete, areas=areas, years=table.years(group)
-    )
+    # A district's year would carry the same noise as the whole area's, and so cancel it.
+    years = [] if wanted.district else table.years(group)
+    return AreaCounts(months=table.months, incomplete=table.incomplete, areas=areas, years=years)
 
 
 def monthly_table(gate: Gate, wanted: IncidentFilter) -> pl.DataFrame:
@@ -87,6 +87,8 @@ class _Table:
     def __init__(self, gate: Gate, wanted: IncidentFilter) -> None:
         session = gate.open(Permission.AREA_COUNTS)
         agency, limit = get_agency(session), gate.caller.districts
+        if wanted.is_fine and not gate.may(Permission.EXACT_RECORDS):
+            raise Forbidden("For your role, district counts are by offence and month only.")
         self._vault = gate.vault
         self._is_exact = gate.may(Permission.SMALL_COUNTS)
         self.months = _whole_months(agency.first_day, agency.last_day, wanted)
@@ -98,6 +100,10 @@ class _Table:
         self.rest = NO_DISTRICT if districts else WHOLE_AREA
         if limit is None:
             self.areas[self.rest] = None
+        if wanted.district:
+            if wanted.district not in self.areas:
+                raise NotFound(f"There is no district named “{wanted.district}” in your area.")
+            self.areas = {wanted.district: self.areas[wanted.district]}
         # Offences that the caller may not name are pooled under None: they count only in totals.
         group_of = {
             o.id: o.group.name if o.id in gate.labels else None for o in recorded_offences(session)
@@ -105,7 +111,12 @@ class _Table:
         self._parts = set(group_of.values())
         self.groups = sorted(filter(None, self._parts))
         self._counts: dict[tuple[str, date], Counter[str | None]] = defaultdict(Counter)
-        everything = Selection([*group_of], limit, first_day=next(iter(self.months), date.max))
+        everything = replace(
+            gate.select(wanted.model_copy(update={"offence": None, "district": None})),
+            offence_ids=[*group_of],
+            first_day=next(iter(self.months), date.max),
+            last_day=None,
+        )
         for district, month, offence, count in count_by_district_and_month(
             session, everything
         ).rows():

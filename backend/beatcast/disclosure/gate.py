@@ -8,22 +8,16 @@ from typing import Self
 
 from sqlalchemy.orm import Session
 
+from beatcast.disclosure.filters import IncidentFilter as IncidentFilter
+from beatcast.disclosure.filters import narrowed
 from beatcast.disclosure.policy import LOWER_ROLES, Permission, allows
-from beatcast.domain import Caller, Day, Role, Strict, Text
+from beatcast.domain import Caller, Role
 from beatcast.errors import Forbidden, Refusal
 from beatcast.store import audit
 from beatcast.store.incidents import Selection
 from beatcast.store.installation import Installation
 from beatcast.store.offences import Offence, all_offences
 from beatcast.targets import offences_named
-
-
-class IncidentFilter(Strict):
-    """`offence` is a group or a label. Both dates are included."""
-
-    offence: Text | None = None
-    first_day: Day | None = None
-    last_day: Day | None = None
 
 
 class Gate:
@@ -64,7 +58,11 @@ class Gate:
         if first > last:
             raise Refusal("The period ends before it starts.")
         ids = offences_named(wanted.offence, self.offences)[1] if wanted.offence else [*self.labels]
-        return Selection(ids, self.caller.districts, wanted.first_day, wanted.last_day)
+        selection = Selection(ids, self.caller.districts, wanted.first_day, wanted.last_day)
+        if wanted.is_fine:
+            self.open(Permission.MASKED_RECORDS)
+        is_exact = self.may(Permission.EXACT_RECORDS)
+        return narrowed(self._session, selection, wanted, is_exact=is_exact)
 
     def covers(self, districts: Sequence[str] | None) -> bool:
         """Whether the caller may see all of those districts. None is the whole area."""

@@ -50,6 +50,16 @@ def count_by_report_day(session: Session, selection: Selection, timezone: str) -
     return dict(list(session.execute(query)))
 
 
+def count_by_premises(session: Session, selection: Selection) -> pl.DataFrame:
+    """With the first and last day on which one of them has a time of day."""
+    timed = case((Incident.occurred_precision == Precision.MINUTE, Incident.day))
+    query = select(Incident.premises, func.count(), func.min(timed), func.max(timed))
+    query = query.where(*selection.conditions()).group_by(Incident.premises)
+    return read_frame(
+        session, query, premises=pl.String, count=pl.Int64, first_timed=pl.Date, last_timed=pl.Date
+    )
+
+
 def events(session: Session, selection: Selection) -> pl.DataFrame:
     """What a forecast may learn from, in a fixed order."""
     query = select(

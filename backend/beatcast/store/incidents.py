@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
 
+import shapely
 from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import (
     BigInteger,
@@ -15,12 +16,13 @@ from sqlalchemy import (
     SmallInteger,
     cast,
     delete,
+    false,
     func,
     select,
 )
 from sqlalchemy.orm import Mapped, Session, column_property, declared_attr, mapped_column
 
-from beatcast.domain import Precision, Unlocated
+from beatcast.domain import CELL_METRES, Precision, Unlocated
 from beatcast.store.database import Base
 
 # These divide `details`. Import removes them from the values themselves.
@@ -95,7 +97,11 @@ class SealedCase(Base):
 
 @dataclass(frozen=True)
 class Selection:
-    """Which incidents a query may touch. `square` is a centre, an angle and a side."""
+    """Which incidents a query may touch. `square` is a centre, an angle and a side.
+
+    `hours` are in `timezone`, and `weekdays` run from Monday, 1. Each leaves out incidents that
+    are not dated so finely. `area` is WKT in the agency's metres.
+    """
 
     offence_ids: Sequence[int]
     districts: Sequence[str] | None
@@ -103,6 +109,14 @@ class Selection:
     last_day: date | None = None
     square: tuple[float, float, float, int] | None = None
     case_key: UUID | None = None
+    hours: Sequence[int] | None = None
+    timezone: str = "UTC"
+    weekdays: Sequence[int] | None = None
+    premises: str | None = None
+    area: str | None = None
+    # Whether an incident counts as lying at the centre of its cell.
+    area_by_cell: bool = False
+    first_import: int | None = None
 
     def conditions(self, table: type[Record] = Incident) -> list[ColumnElement[bool]]:
         found: list[ColumnElement[bool]] = [table.offence_id.in_(self.offence_ids)]
@@ -114,6 +128,18 @@ class Selection:
             found.append(table.day >= self.first_day)
         if self.last_day:
             found.append(table.day <= self.last_day)
+        if self.hours is not None:
+            hour = func.date_part("hour", func.timezone(self.timezone, table.occurred))
+            found += [table.occurred_precision == Precision.MINUTE, hour.in_(self.hours)]
+        if self.weekdays is not None:
+            weekday = func.date_part("isodow", table.day)
+            found += [table.occurred_precision != Precision.MONTH, weekday.in_(self.weekdays)]
+        if self.premises is not None:
+            found.append(func.lower(table.premises) == func.lower(self.premises))
+        if self.first_import is not None:
+            found.append(table.import_id >= self.first_import)
+        if self.area is not None:
+            found += _inside(table, self.area, CELL_METRES if self.area_by_cell else 1)
         if self.square:
             x, y, angle, side = self.square
             cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
@@ -127,6 +153,20 @@ class Selection:
                 for v in (east * cos + north * sin, north * cos - east * sin)
             ]
         return found
+
+
+def _inside(table: type[Record], area: str, side: int) -> list[ColumnElement[bool]]:
+    """Whether the centre of the record's square of that side lies in the area."""
+    shape = shapely.from_wkt(area)
+    if shape.is_empty:
+        return [false()]
+    west, south, east, north = map(int, shape.bounds)
+    centre = func.ST_MakePoint(*(v // side * side + side / 2 for v in (table.x, table.y)))
+    return [
+        table.x.between(west - side, east + side),
+        table.y.between(south - side, north + side),
+        func.ST_Intersects(func.ST_GeomFromText(area), centre),
+    ]
 
 
 def newest_first(session: Session, selection: Selection, limit: int, offset: int) -> list[Incident]:

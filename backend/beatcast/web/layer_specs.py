@@ -38,17 +38,20 @@ INKS = {
         "selected": "#5cc8ff",
     },
 }
-# Each scale changes steadily in lightness, so it reads the same without colour vision.
+# Each ordered scale changes steadily in lightness, so it reads the same without colour vision.
+# The categories are after Okabe and Ito.
 SCALES = {
     "light": {
         "risk": ["#fdeab0", "#fcc777", "#f79646", "#e35d35", "#b42a42", "#6e1247"],
         "errors": ["#2166ac", "#92c5de", "#f4a582", "#b2182b"],
         "counts": ["#e4e4f6", "#c3c6ec", "#9aa3de", "#757bcb", "#5852ad", "#3b2780"],
+        "categories": ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b6678"],
     },
     "dark": {
         "risk": ["#45264f", "#772d5e", "#b23c58", "#e3633d", "#f9a03a", "#fde68a"],
         "errors": ["#67b7ff", "#2f6496", "#a8553c", "#ff8f6b"],
         "counts": ["#233a5e", "#28558c", "#2f7bb5", "#46a6cf", "#82d1dc", "#d3f4e8"],
+        "categories": ["#56b4e9", "#ff8a3d", "#2fcf9f", "#e79ac6", "#f0e442", "#8f8cff", "#9aa6ba"],
     },
 }
 # From the bottom up. For lines: the width in metres, then its limits in pixels.
@@ -70,6 +73,22 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
     def outline(colour: str, pixels: float) -> dict[str, Any]:
         units = String("pixels")
         return {"get_line_color": ink[colour], "get_line_width": pixels, "line_width_units": units}
+
+    def shapes(name: str) -> pydeck.Layer:
+        return pydeck.Layer(
+            "GeoJsonLayer",
+            [],
+            id=name,
+            pickable=True,
+            get_fill_color="properties.fill",
+            get_line_color="properties.stroke",
+            get_line_width="properties.width",
+            get_point_radius="properties.radius",
+            line_width_units=String("pixels"),
+            point_radius_units=String("pixels"),
+            line_cap_rounded=True,
+            line_joint_rounded=True,
+        )
 
     layers = []
     if not over_tiles:
@@ -142,6 +161,16 @@ def map_spec(theme: Theme, kinds: list[Kind], *, over_tiles: bool) -> dict[str, 
             get_radius=4,
             radius_units=String("pixels"),
             **outline("land", 1),
+        ),
+        *map(shapes, ("shapes", "marks")),
+        pydeck.Layer(
+            "GeoJsonLayer",
+            [],
+            id="drawn",
+            get_fill_color=[*ink["selected"], 14],
+            get_point_radius=3,
+            point_radius_units=String("pixels"),
+            **outline("selected", 2),
         ),
         _text(
             "labels",

@@ -7,6 +7,7 @@ import { useGet } from "../hooks";
 import { useOverview } from "../session";
 import type { Position } from "../types";
 import { Problem } from "../ui/feedback";
+import { type Drawing, useDrawing } from "./drawing";
 import { fitting, type Label } from "./labels";
 import { templatesOf, tileLayer } from "./layers";
 import type { MapSpec } from "./view";
@@ -28,6 +29,8 @@ interface Props {
   goTo?: Camera | { zoom?: undefined };
   onMoved?: (camera: Camera) => void;
   onPick?: (position: Position, picked: PickingInfo) => void;
+  /** While this is given, clicks draw an area. */
+  drawing?: Drawing;
   children?: ComponentChildren;
 }
 
@@ -61,6 +64,7 @@ export function MapCanvas({
   goTo,
   onMoved,
   onPick,
+  drawing,
   children,
 }: Props) {
   const { tiles_url, tiles_credit } = useOverview();
@@ -80,6 +84,8 @@ export function MapCanvas({
     return { ranks: shown.filter(isRank), labels: shown.filter((label) => !isRank(label)) };
   }, [labels, resting, data.ranks]);
 
+  const pen = useDrawing(drawing, [camera?.longitude ?? 0, camera?.latitude ?? 0]);
+
   function showAll() {
     const { clientWidth: width, clientHeight: height } = surface.current as HTMLElement;
     const [west, south, east, north] = bounds;
@@ -89,7 +95,7 @@ export function MapCanvas({
     ];
     const view = new WebMercatorViewport({ width, height });
     const { longitude, latitude, zoom } = view.fitBounds(corners, {
-      padding: 20,
+      padding: embedded ? 32 : 20,
       maxZoom: 16,
       minExtent: 0.002,
     });
@@ -99,12 +105,7 @@ export function MapCanvas({
   useLayoutEffect(() => {
     const made: Deck = new Deck({
       parent: surface.current,
-      controller: {
-        dragRotate: false,
-        scrollZoom: !embedded,
-        touchRotate: false,
-        keyboard: { rotateSpeedX: 0, rotateSpeedY: 0 },
-      },
+      controller: true,
       pickingRadius: 2,
       onResize: setSize,
       onViewStateChange: ({ viewState }) => setCamera(viewState as Camera),
@@ -112,8 +113,6 @@ export function MapCanvas({
         const text = tipOf(info);
         setTip(text ? { text, x: info.x, y: info.y } : undefined);
       },
-      getCursor: ({ isDragging, isHovering }) =>
-        isDragging ? "grabbing" : isHovering ? "pointer" : "grab",
       onError: (error) =>
         setFailure(`The map could not be drawn (${error.message}). It needs WebGL 2.`),
       onLoad: () => made.getCanvas()?.setAttribute("aria-label", "Map. Arrow keys move it."),
@@ -135,7 +134,7 @@ export function MapCanvas({
     return () => clearTimeout(timer);
   }, [camera, size]);
 
-  const supplied: Props["data"] = { ...data, ...shownLabels };
+  const supplied: Props["data"] = { ...data, ...shownLabels, ...(pen && { drawn: pen.sketch }) };
   // New layer objects make deck.gl draw everything again, so they are made only when needed.
   const layers = useMemo(() => {
     const own = templates.flatMap((layer, index) => {
@@ -151,13 +150,33 @@ export function MapCanvas({
     deck.current?.setProps({
       viewState: { ...camera, ...LIMITS },
       layers,
-      onClick: (info) => info.coordinate && onPick?.(info.coordinate as Position, info),
+      controller: {
+        dragRotate: false,
+        doubleClickZoom: !pen,
+        scrollZoom: !embedded,
+        touchRotate: false,
+        keyboard: { rotateSpeedX: 0, rotateSpeedY: 0 },
+      },
+      getCursor: ({ isDragging, isHovering }) =>
+        isDragging ? "grabbing" : pen ? "crosshair" : isHovering ? "pointer" : "grab",
+      onClick: (info) => !pen && info.coordinate && onPick?.(info.coordinate as Position, info),
       onAfterRender: () => {
         const isWhole = !!shownLabels && layers.every((layer) => layer.isLoaded);
         surface.current?.setAttribute("aria-busy", String(!isWhole));
       },
     });
   });
+
+  // deck.gl holds a click back to tell it from a double click, and so loses quick ones.
+  const pressed = useRef<Position>([0, 0]);
+  function draw({ offsetX: x, offsetY: y }: PointerEvent) {
+    const view = deck.current?.getViewports()[0];
+    const isAt = ([east = 0, south = 0]: number[]) => Math.hypot(east - x, south - y) < 7;
+    if (!pen || !view || !isAt(pressed.current)) return;
+    const ends = [...pen.corners.slice(0, 1), ...pen.corners.slice(-1)];
+    if (ends.some((corner) => isAt(view.project(corner)))) pen.finish();
+    else pen.add(view.unproject([x, y]).slice(0, 2) as Position);
+  }
 
   function zoomBy(step: number) {
     if (!camera) return;
@@ -167,7 +186,15 @@ export function MapCanvas({
 
   return (
     <div class="map">
-      <div ref={surface} class="surface" onPointerLeave={() => setTip(undefined)} />
+      <div
+        ref={surface}
+        class="surface"
+        onPointerLeave={() => setTip(undefined)}
+        onPointerDown={(event) => {
+          pressed.current = [event.offsetX, event.offsetY];
+        }}
+        onPointerUp={draw}
+      />
       <div class="float zoom">
         <button
           type="button"
@@ -202,6 +229,7 @@ export function MapCanvas({
         {tiles_credit && <span>{tiles_credit}</span>}
       </div>
       {children}
+      {pen?.panel}
       {failure && (
         <div class="float message">
           <Problem text={failure} />

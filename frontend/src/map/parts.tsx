@@ -7,7 +7,7 @@ import { capital } from "../format";
 import { may, useOverview } from "../session";
 import { Dialog } from "../ui/dialog";
 import { type Choice, Select } from "../ui/forms";
-import type { Scale } from "./view";
+import type { Categories, Scale } from "./view";
 
 export function OffenceSelect(props: {
   all: string;
@@ -69,19 +69,31 @@ export function Ranking({ title, unit, items }: { title: string; unit: string; i
   );
 }
 
-export function Legend({ scale, children }: { scale: Scale; children: ComponentChildren }) {
+export function Legend(props: { scale: Scale | Categories; children?: ComponentChildren }) {
+  const { scale } = props;
   return (
     <section class="float legend" aria-label="Legend">
       <b>{scale.title}</b>
-      <ol>
-        {scale.steps.map((step) => (
-          <li key={step.from}>
-            <i style={{ background: `rgb(${step.colour})` }} />
-            {step.label}
-          </li>
-        ))}
-      </ol>
-      {children}
+      {"steps" in scale ? (
+        <ol>
+          {scale.steps.map((step) => (
+            <li key={step.from}>
+              <i style={{ background: `rgb(${step.colour})` }} />
+              {step.label}
+            </li>
+          ))}
+        </ol>
+      ) : (
+        <ul>
+          {scale.categories.map(({ name, colour }) => (
+            <li key={name}>
+              <i style={{ background: `rgb(${colour})` }} />
+              {name}
+            </li>
+          ))}
+        </ul>
+      )}
+      {props.children}
     </section>
   );
 }

@@ -12,6 +12,8 @@ import { CloseButton, Dialog } from "../ui/dialog";
 import { Awaited } from "../ui/feedback";
 import { Figure } from "../ui/layout";
 import { type ForecastEntry, periodOf } from "./forecast-data";
+import type { Shape } from "./shapes";
+import type { Change, MapState } from "./state";
 
 interface Outlook {
   box_rank: number | null;
@@ -123,6 +125,10 @@ interface Props {
   span: [string, string];
   forecast?: ForecastEntry | null;
   onClose: () => void;
+  state?: MapState;
+  change?: Change;
+  /** Points to draw above the map's other layers, while the panel is open. */
+  onMarks?: (marks: Shape[]) => void;
 }
 
 export function PlacePanel({ place, at, span, forecast, onClose }: Props) {

@@ -12,6 +12,12 @@ type Name =
   | "camera"
   | "places"
   | "district"
+  | "hours"
+  | "weekdays"
+  | "premises"
+  | "area"
+  | "since"
+  | "colour"
   | "measure"
   | "forecast"
   | "start"
@@ -56,5 +62,15 @@ export function numbersIn(text: string | undefined, count: number): number[] | u
   const numbers = text?.split(",").map(Number);
   return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
 }
+
+export function cornersIn(text: string | undefined): Position[] | undefined {
+  const numbers = numbersIn(text, text?.split(",").length ?? 0) ?? [];
+  const corners = numbers.flatMap((x, at) => (at % 2 ? [] : [[x, numbers[at + 1]] as Position]));
+  const isValid = corners.length >= 3 && corners.every(([, latitude]) => Math.abs(latitude) < 85);
+  return isValid ? corners : undefined;
+}
+
+export const cornersAsText = (corners: Position[]) =>
+  corners.flatMap((corner) => corner.map((value) => value.toFixed(5))).join();
 
 export const asText = (position: Position) => position.map((value) => value.toFixed(6)).join();

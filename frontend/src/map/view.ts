@@ -6,7 +6,7 @@ import type { Change, MapState } from "./state";
 
 export interface MapSpec {
   layers: Record<string, unknown>[];
-  scales: Record<"risk" | "counts" | "errors", Colour[]>;
+  scales: Record<"risk" | "counts" | "errors" | "categories", Colour[]>;
   bounds: [west: number, south: number, east: number, north: number] | null;
   kinds: string[];
 }
@@ -24,11 +24,16 @@ export interface Scale {
   steps: { from: number; label: string; colour: Colour }[];
 }
 
+export interface Categories {
+  title: string;
+  categories: { name: string; colour: Colour }[];
+}
+
 export interface LayerView {
   controls: ComponentChildren;
   /** For the spec's layers, by id. Anything with a `tip` shows it under the pointer. */
   data: Record<string, unknown[] | undefined>;
-  scale?: Scale;
+  scale?: Scale | Categories;
   message?: ComponentChildren;
 }
 

@@ -8,6 +8,7 @@ import { useForecastLayer } from "../map/forecast";
 import { Legend } from "../map/parts";
 import { usePastLayer } from "../map/past";
 import { type Place, PlacePanel } from "../map/place";
+import { type Shape, styled } from "../map/shapes";
 import { asText, numbersIn, readState, useMapState, writeState } from "../map/state";
 import type { Context, MapSpec } from "../map/view";
 import { may, useOverview, useTheme } from "../session";
@@ -110,6 +111,8 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
       },
     [place.data],
   );
+  const [marked, setMarked] = useState<Shape[]>([]);
+  const marks = useMemo(() => styled(marked, spec), [marked, spec]);
   const overTime = useGet<Timeline>(layer === "districts" ? null : "/counts/timeline", { offence });
   const timeline = layer === "districts" ? districts.timeline : overTime.data;
   const where = layer === "districts" && state.district ? ` in ${state.district}` : "";
@@ -135,7 +138,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
         spec={spec}
         bounds={bounds}
         goTo={goTo}
-        data={{ ...view.data, ...selected }}
+        data={{ ...view.data, ...selected, marks: at && marks }}
         hidden={[state.places ? "" : "places", ...(layer === "districts" ? DETAILS : [])]}
         onMoved={rememberCamera}
         onPick={(position, { object }) =>
@@ -172,6 +175,9 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
           at={at}
           span={span}
           forecast={forecast}
+          state={state}
+          change={change}
+          onMarks={setMarked}
           onClose={() => change({ at: "" })}
         />
       )}

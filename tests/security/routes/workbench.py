@@ -1,4 +1,8 @@
-ROUTES = {}
+from tests.security.routes.roles import STAFF
+
+ROUTES = {
+    "GET /api/v1/filters": (STAFF,),
+}
 
 
 def prepare(city):

@@ -1,0 +1,118 @@
+"""What a caller may filter by. A filter can test only what its role sees of a record."""
+
+from dataclasses import replace
+from datetime import datetime, time
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import shapely
+from pydantic import Field, StringConstraints
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.projection import Projection
+from beatcast.domain import CELL_METRES, Day, LayerKind, Strict, Text
+from beatcast.errors import Forbidden, NotFound, Refusal
+from beatcast.store.agency import Agency, get_agency
+from beatcast.store.imports import Import
+from beatcast.store.incidents import Selection
+from beatcast.store.layers import district_residents, shapes_of
+
+MAX_CORNERS = 100
+_NUMBER = r"-?[0-9]{1,3}(\.[0-9]{1,15})?"
+
+Hour = Annotated[int, Field(ge=0, le=23)]
+Corners = Annotated[
+    str,
+    StringConstraints(max_length=40 * MAX_CORNERS, pattern=rf"^{_NUMBER}(,{_NUMBER})*$"),
+    Field(description="Longitude,latitude,longitude,latitude… of 3 to 100 corners."),
+]
+
+
+class IncidentFilter(Strict):
+    """`offence` is a group or a label. Both dates are included, and so are both hours."""
+
+    offence: Text | None = None
+    first_day: Day | None = None
+    last_day: Day | None = None
+    first_hour: Hour | None = None
+    last_hour: Hour | None = Field(None, description="From 22 to 5 runs over midnight.")
+    weekdays: str | None = Field(None, pattern="^[1-7]{1,7}$", description="67 is the weekend.")
+    district: Text | None = None
+    premises: Text | None = None
+    area: Corners | None = None
+    arrived_since: Day | None = Field(None, description="Imported or changed on or after it.")
+
+    @property
+    def hours(self) -> list[int] | None:
+        if self.first_hour is None and self.last_hour is None:
+            return None
+        first, last = self.first_hour or 0, 23 if self.last_hour is None else self.last_hour
+        return [(first + step) % 24 for step in range((last - first) % 24 + 1)]
+
+    @property
+    def is_fine(self) -> bool:
+        """Whether it cuts finer than offences, dates and districts."""
+        return any((self.hours, self.weekdays, self.premises, self.area, self.arrived_since))
+
+
+def narrowed(
+    session: Session, selection: Selection, wanted: IncidentFilter, *, is_exact: bool
+) -> Selection:
+    if not (wanted.is_fine or wanted.district):
+        return selection
+    if (wanted.premises or wanted.arrived_since) and not is_exact:
+        raise Forbidden("Your role may not filter by premises or by when a record arrived.")
+    agency = get_agency(session)
+    areas = [drawn_area(agency, wanted.area)] if wanted.area else []
+    if areas and not is_exact and 0 < areas[0].area < CELL_METRES**2:
+        raise Refusal(f"That area is smaller than one {CELL_METRES} m square. Draw a larger one.")
+    if wanted.district and [wanted.district] != list(selection.districts or ()):
+        if wanted.district not in (selection.districts or district_residents(session)):
+            raise NotFound(f"There is no district named “{wanted.district}” in your area.")
+        if is_exact:
+            selection = replace(selection, districts=(wanted.district,))
+        else:
+            # A border through a cell would tell in which part of it an incident lies.
+            areas.append(district_area(session, agency, [wanted.district]))
+    if wanted.arrived_since:
+        midnight = datetime.combine(wanted.arrived_since, time(), ZoneInfo(agency.timezone))
+        first = session.scalar(select(func.min(Import.id)).where(Import.made_at >= midnight))
+        selection = replace(selection, first_import=first or 2**31 - 1)
+    return replace(
+        selection,
+        hours=wanted.hours,
+        timezone=agency.timezone,
+        weekdays=sorted(set(map(int, wanted.weekdays))) if wanted.weekdays else None,
+        premises=wanted.premises or None,
+        area=shapely.to_wkt(_solid(shapely.intersection_all(areas)), 2) if areas else None,
+        area_by_cell=bool(areas) and not is_exact,
+    )
+
+
+def drawn_area(agency: Agency, corners: str) -> BaseGeometry:
+    """In the agency's metres. What lies far outside the study area is cut off."""
+    numbers = np.array(corners.split(","), float)
+    if len(numbers) % 2 or not 3 <= len(numbers) // 2 <= MAX_CORNERS:
+        raise Refusal(f"An area needs 3 to {MAX_CORNERS} corners, each a longitude and a latitude.")
+    shape = _solid(shapely.Polygon(numbers.reshape(-1, 2)))
+    if shape.is_empty:
+        raise Refusal("The corners of that area enclose nothing. Draw it again.")
+    if agency.srid is None or (outline := agency.outline) is None:
+        return shapely.Polygon()
+    near = shape.intersection(outline.envelope.buffer(0.05, join_style="mitre"))
+    return _solid(Projection(agency.srid).shape_in_metres(near))
+
+
+def district_area(session: Session, agency: Agency, names: list[str]) -> BaseGeometry:
+    """In the agency's metres."""
+    projection = Projection(agency.srid or 3857)
+    shapes = [d.geometry for d in shapes_of(session, LayerKind.DISTRICTS) if d.name in names]
+    return shapely.union_all([_solid(projection.shape_in_metres(shape)) for shape in shapes])
+
+
+def _solid(shape: BaseGeometry) -> BaseGeometry:
+    """A valid surface, also of an outline that crosses itself."""
+    return shapely.make_valid(shape, method="structure", keep_collapsed=False).buffer(0)

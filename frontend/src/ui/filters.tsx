@@ -1,0 +1,215 @@
+/** The incident filters. Their values live in the address bar. */
+
+import { useState } from "preact/hooks";
+import { addDays, period, when } from "../format";
+import { useGet } from "../hooks";
+import { OffenceSelect } from "../map/parts";
+import type { Change, MapState } from "../map/state";
+import { may, useOverview } from "../session";
+import { Problem } from "./feedback";
+import { type Choice, Input, Segments, Select } from "./forms";
+
+const FINER = ["district", "hours", "weekdays", "premises", "since", "area"] as const;
+type Finer = (typeof FINER)[number];
+export type Span = [first: string, last: string];
+
+interface Props {
+  state: MapState;
+  change: Change;
+  /** From `useSpan`. Without it, no dates are offered. */
+  span?: Span;
+  without?: (Finer | "offence")[];
+  /** Offers to draw an area. */
+  onDraw?: () => void;
+}
+
+interface Choices {
+  districts: string[];
+  premises: string[];
+  timed: Span | null;
+}
+
+const WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split(" ");
+const PRESETS = { "7 days": 7, "28 days": 28, "1 year": 365, All: 200_000 };
+const clock = (hour: number) => `${String(hour).padStart(2, "0")}:00`;
+const hoursIn = ({ hours }: MapState) => hours?.split("-").map(Number) ?? [];
+const latest = (a: string, b: string) => (a > b ? a : b);
+const asDay = (text?: string) =>
+  /^(19|20)\d\d-\d\d-\d\d$/.test(text ?? "") && Date.parse(text ?? "") ? text : undefined;
+
+/** The chosen dates: by default, the last `days` of the data. */
+export function useSpan(state: MapState, days = 365): Span {
+  const { first_day, last_day } = useOverview();
+  const to = asDay(state.to) ?? last_day ?? "2000-01-01";
+  const start = latest(addDays(to, 1 - days), first_day && first_day <= to ? first_day : "");
+  return [asDay(state.from) ?? start, to];
+}
+
+/** The API's IncidentFilter, for a query or a JSON body. */
+export function filterOf(state: MapState, span?: Span) {
+  const { offence, weekdays, district, premises, area, since } = state;
+  const [first_hour, last_hour] = hoursIn(state);
+  const when = { first_day: span?.[0], last_day: span?.[1], first_hour, last_hour, weekdays };
+  return { offence, ...when, district, premises, area, arrived_since: since };
+}
+
+function inWords(state: MapState): [Finer, string][] {
+  const [first = 0, last = 23] = hoursIn(state);
+  const words = {
+    district: state.district,
+    hours: `${clock(first)} to ${clock(last + 1)}`,
+    weekdays: WEEKDAYS.filter((_, at) => state.weekdays?.includes(String(at + 1))).join(", "),
+    premises: state.premises,
+    since: `Arrived or changed since ${when(state.since ?? "")}`,
+    area: "Drawn area",
+  };
+  return FINER.filter((name) => state[name]).map((name) => [name, words[name] ?? ""]);
+}
+
+/** Such as "Robbery · 1 Jan – 31 Mar 2021 · Sat, Sun". */
+export const describeFilter = (state: MapState, span?: Span) =>
+  [state.offence ?? "All offences", span && period(...span), ...inWords(state).map(([, it]) => it)]
+    .filter(Boolean)
+    .join(" · ");
+
+function Dates({ span: [from, to], change }: { span: Span; change: Change }) {
+  const { first_day, last_day } = useOverview();
+  const starts = Object.entries(PRESETS).map(
+    ([name, days]): Choice => [name, latest(addDays(last_day ?? to, 1 - days), first_day ?? "")],
+  );
+  const date = { type: "date", min: "1900-01-01", max: "2099-12-31" } as const;
+  return (
+    <div class="stack tight">
+      <div class="pair">
+        <Input label="From" {...date} value={from} onValue={(day) => change({ from: day })} />
+        <Input label="To" {...date} value={to} onValue={(day) => change({ to: day })} />
+      </div>
+      <Segments
+        label="Period, up to the end of the data"
+        choices={starts.map(([name]) => [name, name])}
+        value={starts.findLast(([, start]) => start === from && to === last_day)?.[0] ?? ""}
+        onValue={(name) => change({ from: new Map(starts).get(name), to: last_day ?? "" })}
+      />
+    </div>
+  );
+}
+
+function Hours({ state, change, timed }: Props & Pick<Choices, "timed">) {
+  if (!timed) return <p class="muted small">The data has no times of day to filter by.</p>;
+  const [first = 0, last = 23] = hoursIn(state);
+  const set = (start: number, end: number) =>
+    change({ hours: start === 0 && end === 23 ? "" : `${start}-${end}` });
+  const choices = (shift: number) =>
+    Array.from({ length: 24 }, (_, hour): Choice => [String(hour), clock(hour + shift)]);
+  return (
+    <div class="pair">
+      <Select
+        label="From hour"
+        choices={choices(0)}
+        value={String(first)}
+        onValue={(hour) => set(Number(hour), last)}
+      />
+      <Select
+        label="Until"
+        choices={choices(1)}
+        value={String(last)}
+        onValue={(hour) => set(first, Number(hour))}
+      />
+    </div>
+  );
+}
+
+function Weekdays({ state: { weekdays = "" }, change }: Props) {
+  const toggle = (day: string) =>
+    change({
+      weekdays: [..."1234567"].filter((it) => weekdays.includes(it) !== (it === day)).join(""),
+    });
+  return (
+    <fieldset class="segments weekdays" aria-label="Only these weekdays">
+      {WEEKDAYS.map((name, at) => (
+        <button
+          key={name}
+          type="button"
+          aria-pressed={weekdays.includes(String(at + 1))}
+          onClick={() => toggle(String(at + 1))}
+        >
+          {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+function FinerFields(props: Props) {
+  const { state, change, without = [], onDraw } = props;
+  const { data, error } = useGet<Choices>("/filters");
+  if (!data) return error ? <Problem text={error} /> : <p class="muted small">Loading…</p>;
+  const listed = (name: "district" | "premises", label: string, all: string, names: string[]) =>
+    !without.includes(name) &&
+    names.length > 1 && (
+      <Select
+        label={label}
+        choices={[["", all], ...names.map((it): Choice => [it, it])]}
+        value={state[name] ?? ""}
+        onValue={(value) => change({ [name]: value })}
+      />
+    );
+  return (
+    <div class="filter-fields">
+      {listed("district", "District", "All districts", data.districts)}
+      {listed("premises", "Premises", "All premises", data.premises)}
+      {!without.includes("hours") && <Hours {...props} timed={data.timed} />}
+      {!without.includes("weekdays") && <Weekdays {...props} />}
+      {onDraw && (
+        <button type="button" onClick={onDraw}>
+          {state.area ? "Draw another area" : "Draw an area"}
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Filters(props: Props) {
+  const { state, change, span, without = [] } = props;
+  const [isOpen, setOpen] = useState(false);
+  const { districts } = useOverview();
+  const active = inWords(state).filter(([name]) => !without.includes(name));
+  const isByCell = state.area || (state.district && districts?.length !== 1);
+  return (
+    <div class="stack tight">
+      <div class="filter-fields">
+        {!without.includes("offence") && (
+          <OffenceSelect
+            all="All offences"
+            value={state.offence}
+            onValue={(offence) => change({ offence, forecast: "" })}
+          />
+        )}
+        {span && <Dates span={span} change={change} />}
+      </div>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>More filters</summary>
+        {isOpen && <FinerFields {...props} />}
+      </details>
+      {active.length > 0 && (
+        <div class="chips">
+          {active.map(([name, words]) => (
+            <button
+              key={name}
+              type="button"
+              aria-label={`Remove the filter: ${words}`}
+              onClick={() => change({ [name]: "" })}
+            >
+              {words} ×
+            </button>
+          ))}
+        </div>
+      )}
+      {isByCell && !may("exact_records") && (
+        <p class="muted small">
+          For your role, a district or area takes in whole 150 m squares, by their centres.
+        </p>
+      )}
+    </div>
+  );
+}
