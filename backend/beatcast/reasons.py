@@ -1,0 +1,100 @@
+"""The factors that a forecast is the sum of, and how to say them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from enum import StrEnum
+
+RECENT_DAYS = 28
+
+BACKGROUND = "Area-wide background"
+RECORD_HERE = "Long-run record here"
+RECORD_NEARBY = "Long-run record nearby"
+RECENT_HERE = "Last four weeks here"
+RECENT_NEARBY = "Last four weeks nearby"
+OTHERS_HERE = "Other offences here"
+OTHERS_NEARBY = "Other offences nearby"
+CALENDAR = "Season and calendar"
+WEATHER = "Weather"
+STEADY = "Steady background of past incidents"
+TRIGGERED = "Set off by recent incidents"
+NEAR = "Near "
+
+
+class Driver(StrEnum):
+    CHRONIC = "chronic"
+    FLARE_UP = "flare_up"
+    PLACES = "places"
+    SURROUNDINGS = "surroundings"
+    OTHER_OFFENCES = "other_offences"
+    BACKGROUND = "background"
+
+
+DRIVERS = {
+    RECORD_HERE: Driver.CHRONIC,
+    STEADY: Driver.CHRONIC,
+    RECORD_NEARBY: Driver.SURROUNDINGS,
+    RECENT_HERE: Driver.FLARE_UP,
+    RECENT_NEARBY: Driver.FLARE_UP,
+    TRIGGERED: Driver.FLARE_UP,
+    OTHERS_HERE: Driver.OTHER_OFFENCES,
+    OTHERS_NEARBY: Driver.OTHER_OFFENCES,
+}
+PHRASES = {
+    Driver.CHRONIC: "a long record of incidents here",
+    Driver.FLARE_UP: "a flare-up in the last weeks",
+    Driver.SURROUNDINGS: "a long record in the blocks around",
+    Driver.OTHER_OFFENCES: "other offences around here",
+    Driver.BACKGROUND: "the risk that the whole area shares",
+}
+FRACTIONS = {
+    1 / 20: "a twentieth",
+    1 / 10: "a tenth",
+    1 / 5: "a fifth",
+    1 / 4: "a quarter",
+    1 / 3: "a third",
+    2 / 5: "two fifths",
+    1 / 2: "half",
+    2 / 3: "two thirds",
+    3 / 4: "three quarters",
+    9 / 10: "nine tenths",
+}
+
+
+def near(kind_of_place: str) -> str:
+    return NEAR + kind_of_place.replace("_", " ")
+
+
+def driver_of(factor: str) -> Driver:
+    return Driver.PLACES if factor.startswith(NEAR) else DRIVERS.get(factor, Driver.BACKGROUND)
+
+
+def by_driver(factors: Mapping[str, float]) -> list[tuple[Driver, float]]:
+    """The largest first."""
+    sums: dict[Driver, float] = defaultdict(float)
+    for name, value in factors.items():
+        sums[driver_of(name)] += value
+    return sorted(sums.items(), key=lambda entry: -entry[1])
+
+
+def in_words(share: float) -> str:
+    if share < 0.03:
+        return "next to none"
+    return "about " + FRACTIONS[min(FRACTIONS, key=lambda fraction: abs(fraction - share))]
+
+
+def phrase(driver: Driver, factors: Mapping[str, float]) -> str:
+    if driver is not Driver.PLACES:
+        return PHRASES[driver]
+    name = max((name for name in factors if name.startswith(NEAR)), key=factors.__getitem__)
+    return f"nearby places such as {name.removeprefix(NEAR)}"
+
+
+def reason(factors: Mapping[str, float]) -> str:
+    """One sentence that names no incident."""
+    total = sum(factors.values())
+    if total <= 0:
+        return "The forecast gives no reason for this place."
+    (first, most), *others = by_driver(factors)
+    if most > total / 2 or not others:
+        return f"Mostly {phrase(first, factors)}."
+    return f"Partly {phrase(first, factors)}, partly {phrase(others[0][0], factors)}."
