@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.cluster.vq import kmeans2
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
@@ -18,6 +19,7 @@ PROJECTION = Projection(32614)
 CENTRE = np.array([530_000, 4_405_000])
 BLOCK_METRES = 140
 SITE_SPACING_METRES = 70
+BEATS_PER_DISTRICT = 6
 
 TREES = "Alder Ash Aspen Beech Birch Cedar Cherry Chestnut Elm Fir Hazel Hickory Holly Juniper"
 TREES += " Larch Laurel Linden Maple Oak Olive Pine Poplar Rowan Spruce Sumac Walnut Willow Yew"
@@ -101,6 +103,7 @@ def build_city(seed: int) -> City:
     )
     appeal = nightlife + 0.01 * density(sites)
     bars = sites[rng.choice(len(sites), 70, replace=False, p=appeal / appeal.sum())]
+    districts = _districts(boundary, sites)
     layers = {
         "streets": (LayerKind.STREETS, streets),
         "major_roads": (LayerKind.MAJOR_ROADS, major),
@@ -110,7 +113,8 @@ def build_city(seed: int) -> City:
         ),
         "parks": (LayerKind.PARKS, [Named(park) for park in parks]),
         "rail": (LayerKind.TRANSIT, [Named(rail)]),
-        "districts": (LayerKind.DISTRICTS, _districts(boundary, sites)),
+        "districts": (LayerKind.DISTRICTS, districts),
+        "beats": (LayerKind.BEATS, [beat for it in districts for beat in _beats(it, sites)]),
         "neighbourhoods": (
             LayerKind.LABELS,
             [Named(shapely.Point(at), name) for name, at in NEIGHBOURHOODS.items()],
@@ -181,3 +185,13 @@ def _districts(boundary: BaseGeometry, sites: Floats) -> list[Named]:
         Named(area, name, round(65 * density(sites)[shapely.intersects_xy(area, *sites.T)].sum()))
         for name, area in zip(DISTRICTS, areas, strict=True)
     ]
+
+
+def _beats(district: Named, sites: Floats) -> list[Named]:
+    inside = sites[shapely.intersects_xy(district.geometry, *sites.T)]
+    seats = kmeans2(inside, BEATS_PER_DISTRICT, minit="++", rng=0)[0]
+    cells = shapely.voronoi_polygons(
+        shapely.MultiPoint(seats), extend_to=district.geometry, ordered=True
+    )
+    areas = shapely.intersection(shapely.get_parts(cells), district.geometry)
+    return [Named(area, f"{district.name} {number}") for number, area in enumerate(areas, 1)]
