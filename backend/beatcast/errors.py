@@ -35,6 +35,10 @@ class NotFound(Refusal):
     pass
 
 
+class Conflict(Refusal):
+    """Someone else changed the thing first."""
+
+
 class TooLarge(Refusal):
     pass
 

@@ -83,13 +83,13 @@ export function upload(file: File, onProgress: (share: number) => void, signal: 
 
 /** Follows a job to its end, and resolves to its result. */
 export async function follow(id: number, onUpdate: (job: Job) => void, signal?: AbortSignal) {
-  while (!signal?.aborted) {
+  for (let pause = 40; !signal?.aborted; pause = Math.min(500, 1.2 * pause)) {
     const job = await get<Job>(`/jobs/${id}`);
     if (job.state === "done") return job.result ?? {};
     if (job.state === "failed") throw new Error(job.error ?? "The job failed.");
     if (job.state === "cancelled") break;
     onUpdate(job);
-    await new Promise((resolve) => setTimeout(resolve, 500));
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
   throw new Error("Cancelled. Nothing was changed.");
 }

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 2
 
-Work = Callable[[Session, Job, Progress], dict[str, Any]]
+Work = Callable[[Session, Job, Progress], dict[str, Any] | None]
 
 
 class _NoLongerOurs(Exception):
@@ -31,12 +31,16 @@ def execute(installation: Installation, job_id: int, work: Work) -> None:
     """The work and the job's end are one transaction, so neither is ever stored alone."""
     with installation.session() as session, session.begin():
         job = jobs.claim(session, job_id)
-    if job is None:
-        return
+    if job is not None:
+        attend(installation, job, work)
+
+
+def attend(installation: Installation, job: Job, work: Work) -> None:
+    """Does some or all of a claimed job. Work that gives no result leaves the job running."""
 
     def report(**values: Any) -> bool:
         with installation.session() as session, session.begin():
-            return jobs.report(session, job_id, job.attempts, **values)
+            return jobs.report(session, job.id, job.attempts, **values)
 
     def progress(share: float, step: str) -> None:
         if not report(progress=share, step=step):
@@ -51,11 +55,12 @@ def execute(installation: Installation, job_id: int, work: Work) -> None:
     try:
         with installation.session() as session:
             result = work(session, job, progress)
-            if jobs.report(
-                session, job_id, job.attempts, state=JobState.DONE, progress=1, result=result
-            ):
+            end = (
+                {} if result is None else {"state": JobState.DONE, "progress": 1, "result": result}
+            )
+            if jobs.report(session, job.id, job.attempts, **end):
                 session.commit()
-                if following := result.get("next_job"):
+                if following := result and result.get("next_job"):
                     send(installation.settings, [session.get_one(Job, following)])
     except _NoLongerOurs:
         pass
@@ -64,7 +69,7 @@ def execute(installation: Installation, job_id: int, work: Work) -> None:
     except Exception as error:
         # The message is left out: it may quote a record.
         log.error(
-            "Job %s: %r\n%s", job_id, type(error), "".join(traceback.format_tb(error.__traceback__))
+            "Job %s: %r\n%s", job.id, type(error), "".join(traceback.format_tb(error.__traceback__))
         )
         # After a lost connection the job falls silent, and is tried again.
         if not (isinstance(error, OperationalError) and error.connection_invalidated):

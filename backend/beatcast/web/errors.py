@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from starlette.exceptions import HTTPException
 
 from beatcast.errors import (
+    Conflict,
     Forbidden,
     NeedsOption,
     NotFound,
@@ -29,6 +30,7 @@ STATUSES = {
     NotSignedIn: 401,
     Forbidden: 403,
     NotFound: 404,
+    Conflict: 409,
     TooLarge: 413,
     TooFrequent: 429,
     Unavailable: 503,

@@ -1,6 +1,6 @@
 /** The panel for the selected square. */
 
-import { Fragment } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { TimelineChart } from "../charts/timeline";
 import { odds, percent, period, placeName, rounded, when, whole } from "../format";
@@ -125,13 +125,14 @@ interface Props {
   span: [string, string];
   forecast?: ForecastEntry | null;
   onClose: () => void;
+  children?: ComponentChildren;
   state?: MapState;
   change?: Change;
   /** Points to draw above the map's other layers, while the panel is open. */
   onMarks?: (marks: Shape[]) => void;
 }
 
-export function PlacePanel({ place, at, span, forecast, onClose }: Props) {
+export function PlacePanel({ place, at, span, forecast, onClose, children }: Props) {
   const panel = useRef<HTMLElement>(null);
   const rank = place.data?.outlook?.box_rank;
   // Each new place takes the focus.
@@ -151,6 +152,7 @@ export function PlacePanel({ place, at, span, forecast, onClose }: Props) {
         </div>
         <CloseButton onClick={onClose} />
       </div>
+      {children}
       <Awaited of={place}>
         {({ outlook, count, by_offence, months, incidents, ring, counted_ring }) => (
           <>

@@ -3,6 +3,7 @@
 import { send } from "../api";
 import { instant, when } from "../format";
 import { useLoad } from "../hooks";
+import { may } from "../session";
 import type { Incident } from "../types";
 import { Awaited } from "./feedback";
 import { Facts } from "./layout";
@@ -75,6 +76,11 @@ export function CaseView({ which }: { which: WhichCase }) {
           {records.map((record) => (
             <RecordView key={record.offence} record={record} />
           ))}
+          {may("analyse") && (
+            <p>
+              <a href={`/patterns/series?case=${records[0]?.key}`}>Find similar cases</a>
+            </p>
+          )}
           {earlier.length > 0 && <h3 class="divided muted">Earlier versions, newest first</h3>}
           {earlier.map((record) => (
             <RecordView key={record.imported_at + record.offence} record={record} />
