@@ -1,5 +1,48 @@
-"""Report."""
+"""Reports."""
+
+import json
+from datetime import datetime
+from pathlib import Path
 
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from beatcast.cli.common import OutputFile, operator_gate, say, write_private
+
+FIELDS = {"offence", "area", "window", "now", "before", "z"}
+WINDOWS = ("7d", "28d", "ytd")
+
+
+@click.group()
+def report() -> None:
+    """Print reports."""
+
+
+@report.command()
+@click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DATE",
+    help="The windows end the day before. Default: with the data's last full day.",
+)
+@click.option("--output", type=OutputFile(), metavar="FILE.xlsx", help="Also write a workbook.")
+@click.option("--json", "as_json", is_flag=True, help="Print the rows as JSON.")
+def compstat(as_of: datetime | None, output: Path | None, as_json: bool) -> None:
+    """Offence by district for 7 days, 28 days and the year to date, with z-scores."""
+    from beatcast.disclosure.trends import compstat, compstat_files
+
+    if output and output.suffix.lower() != ".xlsx":
+        raise click.BadParameter("The name of a workbook ends in .xlsx.", param_hint="--output")
+    request = compstat.CompStatRequest(as_of=as_of.date() if as_of else None)
+    with operator_gate() as gate:
+        made = compstat.compstat(gate, request)
+        if output:
+            write_private(output, compstat_files.workbook(gate, request))
+    for note in made.notes:
+        say(note)
+    rows = [
+        row.model_dump(include=FIELDS) for row in made.rows if row.offence and row.window in WINDOWS
+    ]
+    click.echo(json.dumps({"rows": rows}) if as_json else compstat_files.as_text(made))
+
+
+COMMANDS = (report,)

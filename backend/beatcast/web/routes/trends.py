@@ -1,5 +1,79 @@
-"""Trends."""
+"""CompStat, series, hours, top places, near repeats and evaluations."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-router = APIRouter()
+from fastapi import APIRouter, Query, Response
+
+from beatcast.disclosure.analyses import Answer
+from beatcast.disclosure.gate import IncidentFilter
+from beatcast.disclosure.spreadsheet import XLSX
+from beatcast.disclosure.trends import (
+    compstat,
+    compstat_files,
+    evaluation,
+    hours,
+    near_repeats,
+    outlook,
+    series,
+    top_places,
+)
+from beatcast.web.downloads import download
+from beatcast.web.identity import SignedIn
+
+router = APIRouter(prefix="/trends")
+CompStatQuery = Annotated[compstat.CompStatRequest, Query()]
+
+
+@router.get("/compstat")
+def compstat_report(gate: SignedIn, request: CompStatQuery) -> compstat.CompStat:
+    return compstat.compstat(gate, request)
+
+
+@router.get("/compstat.xlsx")
+def compstat_workbook(gate: SignedIn, request: CompStatQuery) -> Response:
+    return download(compstat_files.workbook(gate, request), "compstat.xlsx", XLSX)
+
+
+@router.get("/series")
+def counts_by_week_or_month(
+    gate: SignedIn, request: Annotated[series.SeriesRequest, Query()]
+) -> series.Series:
+    return series.series(gate, request)
+
+
+@router.post("/outlook")
+def seasonal_forecast(gate: SignedIn, request: outlook.OutlookRequest) -> Answer[outlook.Outlook]:
+    return outlook.outlook(gate, request)
+
+
+@router.post("/alerts")
+def recent_alerts(gate: SignedIn, request: outlook.OutlookRequest) -> Answer[outlook.Alerts]:
+    """Recent counts beyond their forecast band, for each offence and district."""
+    return outlook.alerts(gate, request)
+
+
+@router.get("/hours")
+def hour_by_weekday(gate: SignedIn, wanted: Annotated[IncidentFilter, Query()]) -> hours.Hours:
+    return hours.hours(gate, wanted)
+
+
+@router.get("/top-places")
+def rank_places(
+    gate: SignedIn, request: Annotated[top_places.TopPlacesRequest, Query()]
+) -> top_places.TopPlaces:
+    return top_places.top_places(gate, request)
+
+
+@router.post("/near-repeats")
+def knox_test_and_chains(
+    gate: SignedIn, request: near_repeats.NearRepeatRequest
+) -> Answer[near_repeats.NearRepeats]:
+    return near_repeats.near_repeats(gate, request)
+
+
+@router.post("/evaluation")
+def evaluate_operation(
+    gate: SignedIn, request: evaluation.EvaluationRequest
+) -> evaluation.Evaluation:
+    """The weighted displacement difference. Nothing is stored."""
+    return evaluation.evaluate(gate, request)

@@ -1,0 +1,58 @@
+"""Calendar periods. They are made of local dates, so daylight saving never moves their edges."""
+
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+DAY = timedelta(days=1)
+
+Unit = Literal["week", "month"]
+Window = Literal["7d", "28d", "1m", "3m", "ytd"]
+
+
+class Span(NamedTuple):
+    """Both days are included."""
+
+    first: date
+    last: date
+
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
+
+def start_of(day: date, unit: Unit, later: int = 0) -> date:
+    """The first day of the day's month or week, from Monday, or of one that many later."""
+    if unit == "week":
+        return day + timedelta(weeks=later, days=-day.weekday())
+    year, month = divmod(day.year * 12 + day.month - 1 + later, 12)
+    return date(year, month + 1, 1)
+
+
+def periods(span: Span, unit: Unit) -> list[Span]:
+    """The whole weeks or months that the span touches."""
+    found: list[Span] = []
+    first = start_of(span.first, unit)
+    while span.first <= span.last and first <= span.last:
+        following = start_of(first, unit, 1)
+        found.append(Span(first, following - DAY))
+        first = following
+    return found
+
+
+def compstat_windows(as_of: date, by_month: bool) -> dict[Window, tuple[Span, Span]]:
+    """Each window, ending the day before `as_of`, and the one that it is compared with."""
+
+    def back(months: int, days: int, times: int) -> date:
+        return start_of(as_of, "month", -months * times) if months else as_of - days * times * DAY
+
+    lengths: dict[Window, tuple[int, int]] = (
+        {"1m": (1, 0), "3m": (3, 0)} if by_month else {"7d": (0, 7), "28d": (0, 28)}
+    )
+    last = as_of - DAY
+    windows = {
+        name: (Span(back(*length, 1), last), Span(back(*length, 2), back(*length, 1) - DAY))
+        for name, length in lengths.items()
+    }
+    year_ago = date(last.year - 1, last.month, min(last.day, 28) if last.month == 2 else last.day)
+    windows["ytd"] = Span(date(last.year, 1, 1), last), Span(date(last.year - 1, 1, 1), year_ago)
+    return windows

@@ -1,0 +1,23 @@
+"""Tells a change between two counts from noise."""
+
+import math
+from typing import Literal
+
+LIMIT = 3
+# A period with less of its incidents in than this never shows a drop.
+ENOUGH = 0.9
+
+
+def z_score(now: float, before: float) -> float:
+    return 2 * (math.sqrt(now) - math.sqrt(before))
+
+
+def flag(
+    now: int, before: int, now_share: float = 1, before_share: float = 1
+) -> Literal["rise", "drop"] | None:
+    """The shares say how much of each count is in. What is missing must not make the change."""
+    if z_score(now * before_share, before) > LIMIT:
+        return "rise"
+    if now_share >= ENOUGH and z_score(now, before * now_share) < -LIMIT:
+        return "drop"
+    return None

@@ -1,0 +1,86 @@
+"""CompStat as a workbook, and as text."""
+
+import polars as pl
+
+from beatcast.disclosure.areas import ALL_OFFENCES
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.spreadsheet import Sheet, safe_xlsx
+from beatcast.disclosure.trends.compstat import Comparison, CompStat, CompStatRequest, Row, compstat
+from beatcast.store.audit import Action
+
+HOW_TO_READ = (
+    "z = 2(√now - √before). Beyond ±3, a change is more than chance would usually make. "
+    "z does not allow for seasons or for changes in recording."
+)
+
+
+def workbook(gate: Gate, request: CompStatRequest) -> bytes:
+    report = compstat(gate, request)
+    chosen = request.model_dump(exclude_none=True, exclude={"as_of", "area"})
+    filters = [f"{name.replace('_', ' ')} {value}" for name, value in chosen.items()]
+    filters += ["a drawn area"] * bool(request.area)
+    notes = [
+        f"CompStat as of {report.as_of}: {report.whole}",
+        *[f"Only: {', '.join(filters)}"] * bool(filters),
+        *map(_dates, report.windows),
+        *report.notes,
+        HOW_TO_READ,
+    ]
+    table = _table(report)
+    formats = {name: "+0%;-0%;0%" for name in table.columns if name.endswith("change")}
+    formats |= {name: "0.00" for name in table.columns if name.endswith(" z")}
+    is_total = pl.col("Area") == report.whole
+    sheets = [Sheet("Totals", table.filter(is_total), notes, formats)]
+    if (districts := table.filter(~is_total)).height:
+        sheets.append(Sheet("By district", districts, notes, formats))
+    gate.audit(Action.EXPORT, f"Exported CompStat as of {report.as_of}")
+    return safe_xlsx(*sheets)
+
+
+def as_text(report: CompStat) -> str:
+    lines = [f"CompStat as of {report.as_of}", *map(_dates, report.windows)]
+    width = max(len(row.offence or ALL_OFFENCES) for row in report.rows)
+    heads = [f"{it.title:>14}{'before':>8}{'z':>7}{'':6}" for it in report.windows]
+    area: str | None = ""
+    for rows in _lines(report):
+        if rows[0].area != area:
+            area = rows[0].area
+            lines += ["", area or report.whole, (" " * width + "".join(heads)).rstrip()]
+        figures = "".join(
+            f"{row.now:>14,}{row.before:>8,}{row.z:>7.2f} {row.flag or '?' * row.unsure:<5}"
+            for row in rows
+        )
+        lines.append(f"{rows[0].offence or ALL_OFFENCES:<{width}}{figures}".rstrip())
+    return "\n".join([*lines, "", HOW_TO_READ, "? marks a change that missing reports may make."])
+
+
+def _dates(it: Comparison) -> str:
+    return (
+        f"{it.title}: {it.now.first_day} to {it.now.last_day}, "
+        f"against {it.before.first_day} to {it.before.last_day}"
+    )
+
+
+def _lines(report: CompStat) -> list[list[Row]]:
+    """The windows of each area and offence, side by side."""
+    step = len(report.windows)
+    return [report.rows[at : at + step] for at in range(0, len(report.rows), step)]
+
+
+def _table(report: CompStat) -> pl.DataFrame:
+    lines = []
+    for rows in _lines(report):
+        line: dict[str, str | float | None] = {
+            "Area": rows[0].area or report.whole,
+            "Offence": rows[0].offence or ALL_OFFENCES,
+        }
+        for it, row in zip(report.windows, rows, strict=True):
+            line |= {
+                it.title: row.now,
+                f"{it.title} before": row.before,
+                f"{it.title} change": row.now / row.before - 1 if row.before else None,
+                f"{it.title} z": row.z,
+                f"{it.title} flag": row.flag or ("incomplete" if row.unsure else None),
+            }
+        lines.append(line)
+    return pl.DataFrame(lines, infer_schema_length=None)

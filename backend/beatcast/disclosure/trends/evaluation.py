@@ -1,0 +1,216 @@
+"""Did an operation work? The weighted displacement difference between drawn areas."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any, Literal
+
+import shapely
+from pydantic import BaseModel, Field
+from shapely.geometry.base import BaseGeometry
+
+from beatcast.analysis.completeness import WHOLE
+from beatcast.analysis.displacement import Z_95, Counts, Difference, weighted_displacement
+from beatcast.analysis.periods import DAY, Span, Unit, periods
+from beatcast.analysis.poisson_z import ENOUGH
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.filters import Corners, drawn_area
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.trends.arrivals import Arrivals
+from beatcast.disclosure.trends.compstat import Period, period_of
+from beatcast.disclosure.trends.scope import data_span
+from beatcast.disclosure.trends.series import as_array
+from beatcast.domain import Day
+from beatcast.errors import Refusal
+from beatcast.store.agency import Agency, get_agency
+from beatcast.store.trends import count_by_period, count_unlocated
+
+SMALLEST_SQUARE_METRES = 400
+FEW = 25
+
+Verdict = Literal["fell", "rose", "inconclusive", "incomplete", "empty"]
+
+
+class EvaluationRequest(IncidentFilter):
+    """`first_day` and `last_day` are the operation's."""
+
+    first_day: Day
+    last_day: Day
+    before_first_day: Day
+    before_last_day: Day
+    treated: Corners
+    control: Corners
+    buffer: int = Field(0, ge=0, le=2000, description="Metres around each area. 0 is no buffer.")
+
+
+class Zone(BaseModel):
+    """`shape` is GeoJSON. `series` has a count for each of the evaluation's steps."""
+
+    name: str
+    shape: dict[str, Any]
+    square_km: float
+    before: int
+    during: int
+    series: list[int]
+
+
+class Effect(BaseModel):
+    """In incidents over the operation's period, with a 95% interval."""
+
+    estimate: float
+    error: float
+    z: float
+    low: float
+    high: float
+
+
+class Evaluation(BaseModel):
+    """With buffers, `effect` is the sum of `inside` and `around`."""
+
+    verdict: Verdict
+    effect: Effect
+    inside: Effect | None
+    around: Effect | None
+    before: Period
+    during: Period
+    zones: list[Zone]
+    unit: Unit
+    steps: list[Period]
+    unlocated: int
+    notes: list[str]
+
+
+def evaluate(gate: Gate, request: EvaluationRequest) -> Evaluation:
+    session = gate.open(Permission.ANALYSE)
+    agency, data = get_agency(session), data_span(session)
+    before, during = _periods(request, agency)
+    selection = replace(gate.select(request), first_day=before.first)
+    known = Arrivals(session, gate.select(IncidentFilter())).of(selection)
+    charted = Span(max(before.first, data.first), min(during.last, data.last))
+    unit: Unit = "month" if agency.by_month or charted.days > 550 else "week"
+    steps = [
+        it for it in periods(charted, unit) if charted.first <= it.first <= it.last <= charted.last
+    ]
+    starts = sorted({day for it in (before, during, *steps) for day in (it.first, it.last + DAY)})
+    zones, projection = [], Projection(agency.srid or 3857)
+    for name, shape in _shapes(request, agency).items():
+        area = shape.intersection(shapely.from_wkt(selection.area)) if selection.area else shape
+        found = count_by_period(session, replace(selection, area=shapely.to_wkt(area, 2)), starts)
+        running = dict(zip(starts, [0, *as_array(found, len(starts) - 1).cumsum()], strict=True))
+        counts = [
+            int(running[it.last + DAY] - running[it.first]) for it in (before, during, *steps)
+        ]
+        zones.append(
+            Zone(
+                name=name,
+                shape=projection.shape_in_degrees(shape).__geo_interface__,
+                square_km=shape.area / 1e6,
+                before=counts[0],
+                during=counts[1],
+                series=counts[2:],
+            )
+        )
+    pairs: list[Counts] = [(zone.before, zone.during) for zone in zones]
+    scale = during.days / before.days
+    if agency.by_month:
+        scale = len(periods(during, "month")) / len(periods(before, "month"))
+    effect = weighted_displacement(pairs[::2], pairs[1::2], scale)
+    parts = [
+        _effect(weighted_displacement([a], [b], scale))
+        for a, b in zip(pairs[::2], pairs[1::2], strict=True)
+    ]
+    shares = known.share(before), known.share(during)
+    return Evaluation(
+        verdict=_verdict(effect, pairs, scale, *shares),
+        effect=_effect(effect),
+        inside=parts[0] if request.buffer else None,
+        around=parts[1] if request.buffer else None,
+        before=period_of(before, known),
+        during=period_of(during, known),
+        zones=zones,
+        unit=unit,
+        steps=[period_of(step, known) for step in steps],
+        unlocated=count_unlocated(session, replace(selection, area=None)),
+        notes=_notes(gate, pairs, scale, shares),
+    )
+
+
+def _periods(request: EvaluationRequest, agency: Agency) -> tuple[Span, Span]:
+    before = Span(request.before_first_day, request.before_last_day)
+    during = Span(request.first_day, request.last_day)
+    if before.days < 1 or during.days < 1:
+        raise Refusal("A period ends before it starts.")
+    if before.last >= during.first:
+        raise Refusal("The period before must end before the operation starts.")
+    if agency.by_month and any(
+        it.first.day > 1 or (it.last + DAY).day > 1 for it in (before, during)
+    ):
+        raise Refusal("The data is dated by the month, so both periods must be whole months.")
+    return before, during
+
+
+def _shapes(request: EvaluationRequest, agency: Agency) -> dict[str, BaseGeometry]:
+    """Treated and control in turn, so that no incident counts twice."""
+    areas = {
+        "treated": drawn_area(agency, request.treated),
+        "control": drawn_area(agency, request.control),
+    }
+    for name, shape in areas.items():
+        if shape.is_empty:
+            raise Refusal(f"The {name} area lies outside the agency's area. Draw it again.")
+        if shape.area < SMALLEST_SQUARE_METRES:
+            raise Refusal(f"The {name} area is too small: under 20 by 20 m. Draw a larger one.")
+    shapes = {f"{name} area": shape for name, shape in areas.items()}
+    if request.buffer:
+        shapes |= {f"{name} buffer": it.buffer(request.buffer) - it for name, it in areas.items()}
+    for (name, shape), (other_name, other) in combinations(shapes.items(), 2):
+        if shape.intersection(other).area > 1:
+            advice = " or choose narrower buffers" if "buffer" in other_name else ""
+            raise Refusal(
+                f"The {name} and the {other_name} overlap. Draw them further apart{advice}."
+            )
+    return shapes
+
+
+def _effect(found: Difference) -> Effect:
+    low, high = (found.estimate + side * Z_95 * found.error for side in (-1, 1))
+    return Effect(estimate=found.estimate, error=found.error, z=found.z, low=low, high=high)
+
+
+def _verdict(
+    effect: Difference, pairs: list[Counts], scale: float, before_share: float, during_share: float
+) -> Verdict:
+    if min(before_share, during_share) < ENOUGH:
+        return "incomplete"
+    if not effect.error:
+        return "empty"
+    # Missing reports take more from the busier area, so a finding must stand without them too.
+    fair = weighted_displacement(pairs[::2], pairs[1::2], scale * during_share / before_share)
+    if max(effect.z, fair.z) < -Z_95:
+        return "fell"
+    return "rose" if min(effect.z, fair.z) > Z_95 else "inconclusive"
+
+
+def _notes(gate: Gate, pairs: list[Counts], scale: float, shares: tuple[float, float]) -> list[str]:
+    notes = []
+    for name, share in zip(("the period before", "the operation's period"), shares, strict=True):
+        if share < WHOLE:
+            notes.append(
+                f"Only about {share:.0%} of the incidents of {name} are in: reports are still "
+                "arriving, or days are missing from the data."
+            )
+    if scale != 1:
+        notes.append(
+            f"The periods differ in length, so the counts before are multiplied by {scale:.3g}."
+        )
+    fewer, more = sorted(before for before, _ in pairs[:2])
+    if more > 2 * fewer and more >= 10:
+        notes.append(
+            f"The areas had {pairs[0][0]:,} and {pairs[1][0]:,} incidents before, a poor match: "
+            "a rise or fall across the city would look like an effect. Redraw the control."
+        )
+    if 0 < sum(map(sum, pairs)) < FEW:
+        notes.append("There are so few incidents that the interval is only rough.")
+    if gate.caller.districts:
+        notes.append("Only incidents in your districts are counted.")
+    return notes

@@ -1,0 +1,88 @@
+"""Near repeats: a Knox table, and chains of incidents. It is a job."""
+
+from datetime import date
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from beatcast.disclosure.analyses import Answer, answer
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.trends.scope import data_span
+from beatcast.store.audit import Action
+from beatcast.store.incidents import Selection
+
+
+class NearRepeatRequest(IncidentFilter):
+    metres: int = Field(200, ge=10, le=2000)
+    days: int = Field(14, ge=1, le=180)
+
+
+class NearRepeatOrder(BaseModel):
+    selection: Selection
+    metres: int
+    days: int
+
+
+class Pairs(BaseModel):
+    """Pairs of incidents: found, and expected if dates had nothing to do with places."""
+
+    observed: int
+    expected: float
+    p: float
+
+
+class Link(BaseModel):
+    """`follows` is where the nearest earlier incident of the chain lies."""
+
+    key: UUID
+    id: str | None
+    offence: str
+    day: date
+    position: list[float]
+    follows: list[float] | None
+
+
+class Chain(BaseModel):
+    """`incidents` has the latest of them. An open chain could still grow on the data's last day."""
+
+    name: str | None
+    size: int
+    first_day: date
+    last_day: date
+    is_open: bool
+    incidents: list[Link]
+
+
+class NearRepeats(BaseModel):
+    """`table` has a row for each of `metres` and a column for each of `days`: the bands' ends.
+
+    `near` covers the distance and days that were asked for. `elsewhere` is the same without pairs
+    at one place or on one day. With no `permutations`, the p-values come from the exact mean and
+    variance over all permutations. With too few incidents there is no table.
+    """
+
+    total: int
+    tested: int
+    unlocated: int
+    metres: list[int] = []
+    days: list[int] = []
+    permutations: int = 0
+    table: list[list[Pairs]] = []
+    near: Pairs | None = None
+    elsewhere: Pairs | None = None
+    chain_count: int = 0
+    chained: int = 0
+    chains: list[Chain] = []
+
+
+def near_repeats(gate: Gate, request: NearRepeatRequest) -> Answer[NearRepeats]:
+    data_span(gate.open(Permission.ANALYSE))
+    order = NearRepeatOrder(
+        selection=gate.select(request), metres=request.metres, days=request.days
+    )
+    found = answer(gate, Permission.ANALYSE, "near-repeats", order, NearRepeats)
+    if found.result and found.result.chains:
+        cases = [link.id for chain in found.result.chains for link in chain.incidents]
+        gate.audit(Action.LIST, f"Listed {len(cases):,} records in near-repeat chains", cases)
+    return found

@@ -1,0 +1,89 @@
+"""Seasonal forecasts of a series, and the counts that fell beyond their bands. Both are jobs."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from beatcast.analysis.periods import Unit
+from beatcast.disclosure.analyses import Answer, answer
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.trends.scope import Scope, scope_of
+from beatcast.store.agency import get_agency
+
+
+class OutlookRequest(IncidentFilter):
+    """The model learns from what came before `first_day` too."""
+
+    unit: Unit = "week"
+
+
+class OutlookOrder(BaseModel):
+    scope: Scope
+    unit: Unit
+
+
+class Expected(BaseModel):
+    """What was foreseen for a period, from the whole periods before it. The band holds 95%."""
+
+    first_day: date
+    last_day: date
+    expected: float
+    low: int
+    high: int
+    count: int | None
+    alert: Literal["above", "below"] | None
+    is_far: bool
+
+
+class Errors(BaseModel):
+    """Mean absolute errors, in incidents per period. `inside` is the share within the band."""
+
+    periods: int
+    mean: float
+    next: float
+    horizon: int
+    far: float | None
+    repeating_last: float
+    inside: float
+
+
+class Outlook(BaseModel):
+    """Without enough history there is only a `message`."""
+
+    message: str | None = None
+    is_seasonal: bool = False
+    periods: list[Expected] = []
+    errors: Errors | None = None
+
+
+class Alert(Expected):
+    offence: str | None
+    district: str | None
+
+
+class Alerts(BaseModel):
+    """`checks` counts the periods looked at, over all series."""
+
+    since: date | None
+    series: int
+    left_out: int
+    checks: int
+    alerts: list[Alert]
+
+
+def outlook(gate: Gate, request: OutlookRequest) -> Answer[Outlook]:
+    return answer(gate, Permission.MASKED_RECORDS, "outlook", _order(gate, request), Outlook)
+
+
+def alerts(gate: Gate, request: OutlookRequest) -> Answer[Alerts]:
+    return answer(gate, Permission.MASKED_RECORDS, "alerts", _order(gate, request), Alerts)
+
+
+def _order(gate: Gate, request: OutlookRequest) -> OutlookOrder:
+    scope = scope_of(gate, request)
+    scope.selection = replace(scope.selection, first_day=None)
+    by_month = get_agency(gate.open(Permission.MASKED_RECORDS)).by_month
+    return OutlookOrder(scope=scope, unit="month" if by_month else request.unit)

@@ -1,0 +1,106 @@
+"""What a report may count, and the names under which it lists offences and districts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+import shapely
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.periods import Span
+from beatcast.disclosure.areas import NO_DISTRICT
+from beatcast.disclosure.filters import district_area
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import CELL_METRES
+from beatcast.errors import Refusal
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Selection
+from beatcast.store.layers import district_residents
+from beatcast.store.trends import count_by_period
+
+
+class Scope(BaseModel):
+    """It holds the caller's limits, so it can be the order of a job.
+
+    `visible` is all that the caller may see. `districts` is empty unless there are several.
+    """
+
+    selection: Selection
+    visible: Selection
+    offences: dict[int, str]
+    districts: list[str]
+    by_cell: bool
+
+    def narrowed_to(self, offence: str | None) -> Selection:
+        ids = [number for number, name in self.offences.items() if offence in (None, name)]
+        return replace(self.selection, offence_ids=ids)
+
+    def count(
+        self,
+        session: Session,
+        starts: Sequence[date],
+        *,
+        by_offence: bool = False,
+        by_district: bool = False,
+    ) -> pl.DataFrame:
+        """Counts by period, offence and district. The last two are null unless asked for."""
+        by_district &= bool(self.districts)
+        counts = count_by_period(
+            session,
+            self.selection,
+            starts,
+            by_offence=by_offence,
+            by_district=by_district,
+            cell_districts=self._cells(session) if by_district and self.by_cell else None,
+        )
+        name = pl.col("offence_id").replace_strict(
+            self.offences, default=None, return_dtype=pl.String
+        )
+        district = pl.col("district").fill_null(NO_DISTRICT) if by_district else "district"
+        return counts.group_by("period", district, offence=name).agg(pl.sum("count"))
+
+    def _cells(self, session: Session) -> pl.DataFrame:
+        """The district of each cell's centre. A border through a cell would unmask incidents."""
+        agency, parts = get_agency(session), []
+        for name in self.districts:
+            # Rounded as the map's filter rounds it.
+            shape = shapely.from_wkt(shapely.to_wkt(district_area(session, agency, [name]), 2))
+            west, south, east, north = (np.nan_to_num(shape.bounds) // CELL_METRES).astype(int)
+            x, y = np.mgrid[west : east + 1, south : north + 1].reshape(2, -1) * CELL_METRES
+            inside = shapely.intersects_xy(shape, x + CELL_METRES / 2, y + CELL_METRES / 2)
+            cells = pl.DataFrame({"x": x[inside], "y": y[inside]})
+            parts.append(cells.with_columns(district=pl.lit(name)))
+        return pl.concat(parts).unique(["x", "y"], keep="first")
+
+
+def scope_of(gate: Gate, wanted: IncidentFilter) -> Scope:
+    session = gate.open(Permission.MASKED_RECORDS)
+    data_span(session)
+    selection, limit = gate.select(wanted), gate.caller.districts
+    chosen = set(selection.offence_ids)
+    split = {offence.group_id for offence in gate.offences if offence.id not in chosen}
+    districts = [name for name in district_residents(session) if limit is None or name in limit]
+    return Scope(
+        selection=selection,
+        visible=gate.select(IncidentFilter()),
+        offences={
+            offence.id: offence.label if offence.group_id in split else offence.group.name
+            for offence in gate.offences
+            if offence.id in chosen and offence.records
+        },
+        districts=districts if len(districts) > 1 and not wanted.district else [],
+        by_cell=not gate.may(Permission.EXACT_RECORDS),
+    )
+
+
+def data_span(session: Session, within: Selection | None = None) -> Span:
+    """The days that the data covers. Cut to a selection's dates, it may hold none."""
+    agency = get_agency(session)
+    if agency.first_day is None or agency.last_day is None:
+        raise Refusal("There are no incidents yet. An admin can import an export under Data.")
+    first, last = (within.first_day, within.last_day) if within else (None, None)
+    return Span(max(agency.first_day, first or date.min), min(agency.last_day, last or date.max))

@@ -1,0 +1,116 @@
+"""Runs a Knox test, and lists the chains."""
+
+from dataclasses import asdict, replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.chains import chains
+from beatcast.analysis.knox import Block, knox
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.trends.near_repeats import (
+    Chain,
+    Link,
+    NearRepeatOrder,
+    NearRepeats,
+    Pairs,
+)
+from beatcast.disclosure.trends.scope import data_span
+from beatcast.domain import Progress
+from beatcast.errors import TooLarge
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by
+from beatcast.store.incidents import Incident
+from beatcast.store.layers import place_names
+from beatcast.store.offences import all_offences
+from beatcast.store.trends import count_unlocated, dated_places
+from beatcast.store.vault import Vault
+
+FEWEST, MOST = 20, 400_000
+# This many of the longest chains are listed, and as many of the latest.
+LISTED_CHAINS = 30
+LISTED_INCIDENTS = 100
+
+
+def near_repeats(
+    session: Session, vault: Vault, given: dict[str, Any], progress: Progress
+) -> NearRepeats:
+    order = NearRepeatOrder.model_validate(given)
+    progress(0.02, "Reading the incidents")
+    total = sum(count_by(session, order.selection, Incident.offence_id).values())
+    if total > MOST:
+        raise TooLarge(
+            f"The test takes {MOST:,} incidents. Choose one offence or a shorter period."
+        )
+    # Shuffling in a date from decades before the data would make every other pair look close.
+    first, last = data_span(session, order.selection)
+    rows = dated_places(session, replace(order.selection, first_day=first, last_day=last))
+    # A case with two offences is not its own repeat.
+    rows = rows.unique("key", keep="first", maintain_order=True)
+    unlocated = count_unlocated(session, order.selection)
+    result = NearRepeats(total=total, tested=rows.height, unlocated=unlocated)
+    if rows.height < FEWEST:
+        return result
+    result.metres, result.days = (
+        sorted({-(-limit * halves // 2) for halves in range(5)})
+        for limit in (order.metres, order.days)
+    )
+    points, days = rows["x", "y"].to_numpy().astype(float), rows["day"].cast(pl.Int64).to_numpy()
+    found = knox(points, days, result.metres, result.days, progress)
+
+    def tested(block: Block) -> Pairs:
+        return Pairs(**asdict(found.test(block)))
+
+    rings, spells = range(len(result.metres)), range(len(result.days))
+    result.table = [[tested((ring, ring, spell, spell)) for spell in spells] for ring in rings]
+    ring, spell = result.metres.index(order.metres), result.days.index(order.days)
+    result.near, result.elsewhere = tested((0, ring, 0, spell)), tested((1, ring, 1, spell))
+    result.permutations = 0 if found.shuffled is None else found.shuffled.shape[-1]
+    progress(0.97, "Naming the chains")
+    chain, follows = chains(found.pairs, rows.height, order.metres, order.days)
+    sizes = np.bincount(chain)
+    result.chain_count, result.chained = int((sizes > 1).sum()), int(sizes[sizes > 1].sum())
+    rows = rows.with_row_index().with_columns(chain=chain, follows=follows, size=sizes[chain])
+    result.chains = _listed(session, rows, order.days)
+    return result
+
+
+def _listed(session: Session, rows: pl.DataFrame, days: int) -> list[Chain]:
+    """The longest and the latest chains, longest first."""
+    projection = Projection(get_agency(session).srid or 3857)
+    positions = projection.points(rows["x"], rows["y"])
+    labels = {offence.id: offence.label for offence in all_offences(session)}
+    ends = rows.filter(pl.col("size") > 1).group_by("chain").agg(pl.max("size", "index"))
+    chosen = pl.concat(
+        ends.top_k(LISTED_CHAINS, by=keys) for keys in (["size", "index"], ["index"])
+    ).unique()
+    members = [
+        rows.filter(chain=number)
+        for number in chosen.sort("size", "index", descending=True)["chain"]
+    ]
+    middles = [np.median(positions[part["index"]], axis=0).tolist() for part in members]
+    open_since = data_span(session).last - timedelta(days=days)
+    return [
+        Chain(
+            name=name,
+            size=part.height,
+            first_day=part["day"][0],
+            last_day=part["day"][-1],
+            is_open=part["day"][-1] > open_since,
+            incidents=[
+                Link(
+                    key=row["key"],
+                    id=row["id"],
+                    offence=labels[row["offence_id"]],
+                    day=row["day"],
+                    position=positions[row["index"]].tolist(),
+                    follows=positions[row["follows"]].tolist() if row["follows"] >= 0 else None,
+                )
+                for row in part.tail(LISTED_INCIDENTS).iter_rows(named=True)
+            ],
+        )
+        for part, name in zip(members, place_names(session, middles), strict=True)
+    ]

@@ -1,0 +1,184 @@
+"""Forecasts count series, and finds the counts beyond their bands."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.arrays import Floats
+from beatcast.analysis.periods import DAY, Span, periods, start_of
+from beatcast.analysis.seasonal import Backtest, Model, Predictions
+from beatcast.disclosure.areas import NO_DISTRICT
+from beatcast.disclosure.trends.arrivals import Arrivals
+from beatcast.disclosure.trends.outlook import (
+    Alert,
+    Alerts,
+    Errors,
+    Expected,
+    Outlook,
+    OutlookOrder,
+)
+from beatcast.disclosure.trends.scope import data_span
+from beatcast.disclosure.trends.series import PER_YEAR, as_array, lengths_of
+from beatcast.domain import Progress
+from beatcast.store.vault import Vault
+
+YEARS_LEARNT = 6
+FEWEST = {"week": 24, "month": 18}
+HORIZON = {"week": 13, "month": 6}
+RECENT = {"week": 6, "month": 3}
+MOST_SERIES = 200
+FAR = 0.998
+
+
+def outlook(session: Session, vault: Vault, given: dict[str, Any], progress: Progress) -> Outlook:
+    progress(0.1, "Forecasting")
+    history = _History(session, OutlookOrder.model_validate(given), is_split=False)
+    series = _Series(history, None, None)
+    if message := series.obstacle():
+        return Outlook(message=message)
+    tested = series.backtest()
+    future = series.model.forecast()
+    return Outlook(
+        is_seasonal=series.is_seasonal,
+        periods=[
+            *series.expected(tested.next, range(series.first_tested, series.last_whole + 1)),
+            *series.expected(future, range(series.last_whole + 1, len(history.spans))),
+        ],
+        errors=series.errors(tested),
+    )
+
+
+def alerts(session: Session, vault: Vault, given: dict[str, Any], progress: Progress) -> Alerts:
+    history = _History(session, OutlookOrder.model_validate(given), is_split=True)
+    recent = range(max(0, history.begun - RECENT[history.unit]), history.begun)
+    names, found, checked, checks = history.names(), [], 0, 0
+    for number, (offence, district) in enumerate(names[:MOST_SERIES]):
+        if number % 5 == 0:
+            progress(number / min(len(names), MOST_SERIES), "Checking each offence and district")
+        series = _Series(history, offence, district)
+        if series.obstacle():
+            continue
+        judged = series.expected(series.backtest().next, recent)
+        checked, checks = checked + 1, checks + len(judged)
+        found += [
+            Alert(**dict(it), offence=offence, district=district) for it in judged if it.alert
+        ]
+    return Alerts(
+        since=history.spans[recent[0]].first if recent else None,
+        series=checked,
+        left_out=len(names) - checked,
+        checks=checks,
+        alerts=sorted(found, key=lambda it: (it.is_far, it.first_day, it.expected), reverse=True),
+    )
+
+
+class _History:
+    """The counts up to the order's last day, in periods that run on into the future."""
+
+    def __init__(self, session: Session, order: OutlookOrder, *, is_split: bool) -> None:
+        self.scope, self.unit = order.scope, order.unit
+        self.arrivals = Arrivals(session, order.scope.visible)
+        first, self.last = data_span(session, order.scope.selection)
+        first = max(first, start_of(self.last, "month", -12 * YEARS_LEARNT))
+        self.begun = len(periods(Span(first, self.last), self.unit))
+        end = start_of(self.last, self.unit, HORIZON[self.unit])
+        self.spans = periods(Span(first, end), self.unit)
+        selection = replace(self.scope.selection, first_day=first, last_day=self.last)
+        self.counts = self.scope.model_copy(update={"selection": selection}).count(
+            session,
+            [span.first for span in self.spans] or [self.last + DAY],
+            by_offence=is_split,
+            by_district=is_split,
+        )
+
+    def names(self) -> list[tuple[str | None, str | None]]:
+        """Every offence and district with incidents, and their totals, the busiest first."""
+        totals: dict[tuple[str | None, str | None], int] = {}
+        several = self.counts["offence"].n_unique() > 1
+        parts = self.counts.group_by("offence", "district").agg(pl.sum("count"))
+        for offence, district, count in parts.sort("offence", "district").rows():
+            offences = dict.fromkeys([None, offence] if several else [offence])
+            for key in product(offences, dict.fromkeys([None, district])):
+                totals[key] = totals.get(key, 0) + count
+        return [key for key in sorted(totals, key=lambda it: -totals[it]) if key[1] != NO_DISTRICT]
+
+
+class _Series:
+    def __init__(self, history: _History, offence: str | None, district: str | None) -> None:
+        self._history, spans, unit = history, history.spans, history.unit
+        wanted = {"offence": offence, "district": district}
+        rows = history.counts.filter(True, **{key: name for key, name in wanted.items() if name})
+        self._counts = as_array(rows, len(spans))
+        known = history.arrivals.of(history.scope.narrowed_to(offence))
+        self._shares = [known.share(span) for span in spans]
+        is_whole = [span.last <= history.last and known.state(span) == "whole" for span in spans]
+        self._whole, self._usable = (
+            np.flatnonzero(is_whole),
+            np.where(is_whole, self._counts, np.nan),
+        )
+        # Two summers tell a season from a trend. The last weeks of the second may still be filling.
+        self.is_seasonal = len(self._whole) >= 1.9 * PER_YEAR[unit]
+        per_year = PER_YEAR[unit] if self.is_seasonal else None
+        self.model = Model(self._usable, lengths_of(spans, unit), per_year)
+
+    @property
+    def last_whole(self) -> int:
+        return int(self._whole[-1])
+
+    @property
+    def first_tested(self) -> int:
+        return int(self._whole[-min(round(PER_YEAR[self._history.unit]), len(self._whole) // 3)])
+
+    def obstacle(self) -> str | None:
+        unit = self._history.unit
+        if len(self._whole) < FEWEST[unit]:
+            return (
+                f"A forecast needs {FEWEST[unit]} whole {unit}s, "
+                f"and the data has {len(self._whole)} up to this date."
+            )
+        if self._counts[self._whole].sum() < 10:
+            return "There are too few incidents to forecast. Widen the filter."
+        return None
+
+    def backtest(self) -> Backtest:
+        return self.model.backtest(self.first_tested, HORIZON[self._history.unit])
+
+    def expected(self, predictions: Predictions, numbers: range) -> list[Expected]:
+        means, usual, wide = predictions.expected, predictions.band(), predictions.band(FAR)
+        return [
+            Expected(
+                first_day=self._history.spans[at].first,
+                last_day=self._history.spans[at].last,
+                expected=round(means[at], 2),
+                low=int(usual[0][at]),
+                high=int(usual[1][at]),
+                count=int(self._counts[at]) if at < self._history.begun else None,
+                alert=self._beyond(at, *usual),
+                is_far=bool(self._beyond(at, *wide)),
+            )
+            for at in numbers
+        ]
+
+    def errors(self, tested: Backtest) -> Errors:
+        at = self._whole[self._whole >= self.first_tested]
+        counts, (low, high) = self._counts[at], tested.next.band()
+        far = abs(tested.far.expected[at] - counts)
+        return Errors(
+            periods=len(at),
+            mean=counts.mean(),
+            next=abs(tested.next.expected[at] - counts).mean(),
+            horizon=HORIZON[self._history.unit],
+            far=None if np.isnan(far).all() else float(np.nanmean(far)),
+            repeating_last=abs(np.diff(self._counts[self._whole])[-len(at) :]).mean(),
+            inside=((low[at] <= counts) & (counts <= high[at])).mean(),
+        )
+
+    def _beyond(self, at: int, low: Floats, high: Floats) -> Literal["above", "below"] | None:
+        """A period that is not all in can be too high, but never too low."""
+        if self._counts[at] > high[at]:
+            return "above"
+        return "below" if self._usable[at] < low[at] * self._shares[at] else None
