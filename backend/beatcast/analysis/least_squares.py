@@ -33,7 +33,7 @@ class Line:
 
 
 def fit_line(values: Floats) -> Line | None:
-    """Leaves out NaN. The errors are Newey and West's, unless the plain ones are larger."""
+    """Leaves out NaN. Its errors are Newey and West's or, if larger, those of AR(1) noise."""
     known = ~np.isnan(values)
     n = int(known.sum())
     if n < FEWEST_POINTS:
@@ -49,7 +49,11 @@ def fit_line(values: Floats) -> Line | None:
         shared = scores[lag:].T @ scores[:-lag]
         spread += (1 - lag / (lags + 1)) * (shared + shared.T)
     robust = inverse @ spread @ inverse * n / (n - 2)
-    plain = inverse * (residuals @ residuals) / (n - 2)
+    squares = float(residuals @ residuals)
+    carried = float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
+    # Fitting the line takes some of the correlation out of the residuals.
+    carried = min(max(carried + (2 + 4 * carried) / n, 0), 0.95)
+    plain = inverse * squares / (n - 2) * (1 + carried) / (1 - carried)
     # Errors drawn from a few long runs are themselves uncertain.
     freedom = min(n - 2, 1.5 * n / (lags + 1))
     covariance = robust if robust[1, 1] > plain[1, 1] else plain

@@ -1,13 +1,15 @@
 /** The frame of every chart: ECharts on a canvas, with the table behind it and a download. */
 
-import { BarChart, LineChart } from "echarts/charts";
+import { BarChart, HeatmapChart, LineChart, ScatterChart } from "echarts/charts";
 import {
   BrushComponent,
   GridComponent,
   LegendComponent,
+  MarkAreaComponent,
   MarkLineComponent,
   ToolboxComponent,
   TooltipComponent,
+  VisualMapComponent,
 } from "echarts/components";
 import { type EChartsCoreOption, type EChartsType, init, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
@@ -19,24 +21,44 @@ import { Table } from "../ui/layout";
 
 use([
   BarChart,
+  HeatmapChart,
   LineChart,
+  ScatterChart,
   BrushComponent,
   GridComponent,
   LegendComponent,
+  MarkAreaComponent,
   MarkLineComponent,
   ToolboxComponent,
   TooltipComponent,
+  VisualMapComponent,
   CanvasRenderer,
 ]);
 
 /** Gives the colour of a design token. */
 export type Ink = (token: string) => string;
 
+/** A heading that starts with # stands over numbers. */
+export interface Figures {
+  head: string[];
+  rows: string[][];
+}
+
+const NUMBER = /^[-+]?[\d,.]+%?$/;
+const FORMULA = /(^|[;\t\r\n])([\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])/g;
+
+/** Text stays text when a spreadsheet opens the file. */
+export function saveCsv({ head, rows }: Figures, name: string) {
+  const cell = (text: string) =>
+    `"${(NUMBER.test(text) ? text : text.replace(FORMULA, "$1'$2")).replaceAll('"', '""')}"`;
+  const lines = [head.map((text) => text.replace(/^#/, "")), ...rows];
+  save(new Blob(["\ufeff", ...lines.map((row) => `${row.map(cell).join()}\n`)]), `${name}.csv`);
+}
+
 interface Props {
   title: string;
   hint?: string;
-  /** Its cells are made by Beatcast, never from users' text. */
-  table: { head: string[]; rows: string[][] };
+  table: Figures;
   options: (ink: Ink, width: number) => EChartsCoreOption & { tooltip?: object };
   onDrawn?: (chart: EChartsType) => void;
 }
@@ -87,12 +109,6 @@ function Canvas({ title, options, onDrawn }: Props) {
 export function Chart(props: Props) {
   const { title, hint, table } = props;
   const [showTable, setShowTable] = useState(false);
-  function saveCsv() {
-    const lines = [table.head.map((name) => name.replace(/^#/, "")), ...table.rows].map(
-      (row) => `"${row.join('","')}"\n`,
-    );
-    save(new Blob(["\ufeff", ...lines]), "chart.csv");
-  }
   return (
     <div>
       <div class="row apart small">
@@ -103,7 +119,7 @@ export function Chart(props: Props) {
           <button type="button" class="link" onClick={() => setShowTable(true)}>
             Table
           </button>
-          <button type="button" class="link" onClick={saveCsv}>
+          <button type="button" class="link" onClick={() => saveCsv(table, "chart")}>
             Download
           </button>
         </div>

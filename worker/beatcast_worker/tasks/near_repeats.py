@@ -51,7 +51,13 @@ def near_repeats(
     # A case with two offences is not its own repeat.
     rows = rows.unique("key", keep="first", maintain_order=True)
     unlocated = count_unlocated(session, order.selection)
-    result = NearRepeats(total=total, tested=rows.height, unlocated=unlocated)
+    result = NearRepeats(
+        within_metres=order.metres,
+        within_days=order.days,
+        total=total,
+        tested=rows.height,
+        unlocated=unlocated,
+    )
     if rows.height < FEWEST:
         return result
     result.metres, result.days = (

@@ -39,10 +39,11 @@ def outlook(session: Session, vault: Vault, given: dict[str, Any], progress: Pro
     history = _History(session, OutlookOrder.model_validate(given), is_split=False)
     series = _Series(history, None, None)
     if message := series.obstacle():
-        return Outlook(message=message)
+        return Outlook(unit=history.unit, message=message)
     tested = series.backtest()
     future = series.model.forecast()
     return Outlook(
+        unit=history.unit,
         is_seasonal=series.is_seasonal,
         periods=[
             *series.expected(tested.next, range(series.first_tested, series.last_whole + 1)),
@@ -68,6 +69,7 @@ def alerts(session: Session, vault: Vault, given: dict[str, Any], progress: Prog
             Alert(**dict(it), offence=offence, district=district) for it in judged if it.alert
         ]
     return Alerts(
+        unit=history.unit,
         since=history.spans[recent[0]].first if recent else None,
         series=checked,
         left_out=len(names) - checked,
@@ -157,6 +159,7 @@ class _Series:
                 low=int(usual[0][at]),
                 high=int(usual[1][at]),
                 count=int(self._counts[at]) if at < self._history.begun else None,
+                is_whole=at in self._whole,
                 alert=self._beyond(at, *usual),
                 is_far=bool(self._beyond(at, *wide)),
             )

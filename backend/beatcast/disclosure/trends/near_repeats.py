@@ -62,6 +62,8 @@ class NearRepeats(BaseModel):
     variance over all permutations. With too few incidents there is no table.
     """
 
+    within_metres: int
+    within_days: int
     total: int
     tested: int
     unlocated: int

@@ -34,6 +34,7 @@ class Expected(BaseModel):
     low: int
     high: int
     count: int | None
+    is_whole: bool
     alert: Literal["above", "below"] | None
     is_far: bool
 
@@ -53,6 +54,7 @@ class Errors(BaseModel):
 class Outlook(BaseModel):
     """Without enough history there is only a `message`."""
 
+    unit: Unit
     message: str | None = None
     is_seasonal: bool = False
     periods: list[Expected] = []
@@ -67,6 +69,7 @@ class Alert(Expected):
 class Alerts(BaseModel):
     """`checks` counts the periods looked at, over all series."""
 
+    unit: Unit
     since: date | None
     series: int
     left_out: int

@@ -11,6 +11,7 @@ from beatcast.analysis.arrays import Floats
 from beatcast.analysis.completeness import Completeness, State
 from beatcast.analysis.least_squares import Line, fit_line
 from beatcast.analysis.periods import DAY, Span, Unit, periods
+from beatcast.disclosure.areas import NO_DISTRICT
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.trends.arrivals import Arrivals
@@ -20,12 +21,14 @@ from beatcast.store.trends import count_unlocated
 PER_YEAR: dict[Unit, float] = {"week": 365.25 / 7, "month": 12}
 MOST_PARTS = 60
 
+Split = Literal["offence", "district"]
+
 
 class SeriesRequest(IncidentFilter):
     """Data that is dated by the month always comes by the month."""
 
     unit: Unit = "week"
-    by: Literal["offence", "district"] = "offence"
+    by: Split = "offence"
 
 
 class Point(BaseModel):
@@ -50,6 +53,7 @@ class Part(BaseModel):
     """`counts` is null for the periods that are not whole."""
 
     name: str
+    is_rest: bool
     total: int
     counts: list[int | None]
     trend: Trend | None
@@ -62,6 +66,7 @@ class Series(BaseModel):
     """
 
     unit: Unit
+    by: Split
     total: int
     outside: int
     unlocated: int
@@ -106,10 +111,15 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
         known = arrivals.of(scope.narrowed_to(name if request.by == "offence" else None))
         own, own_trend = fitted(found.filter(pl.col(request.by) == name), known)
         counts = [point.count if point.state == "whole" else None for point in own]
-        parts.append(Part(name=name, total=total, counts=counts, trend=own_trend))
+        parts.append(
+            Part(
+                name=name, is_rest=name == NO_DISTRICT, total=total, counts=counts, trend=own_trend
+            )
+        )
     total = int(found["count"].sum())
     return Series(
         unit=unit,
+        by=request.by,
         total=total,
         outside=total - sum(point.count for point in points),
         unlocated=count_unlocated(session, scope.selection),
