@@ -109,7 +109,7 @@ def test_the_forecast_finds_the_season_and_sees_no_future():
     assert abs(model.forecast().expected[208:] - truth[208:]).max() < 8
     tested = model.backtest(156, 13)
     low, high = (edge[156:208] for edge in tested.next.band())
-    assert 0.88 < np.mean((low <= counts[156:208]) & (counts[156:208] <= high))
+    assert np.mean((low <= counts[156:208]) & (counts[156:208] <= high)) > 0.88
     assert (high - low).max() < 60
     counts[180:] = np.nan
     blind = Model(counts, np.ones(221), 52).backtest(156, 13)
