@@ -26,22 +26,24 @@ class Completeness:
     def share(self, span: Span) -> float:
         shares = self._within(span)
         if self.weekdays:
-            weekday = (span.first.weekday() + np.arange(span.days)) % 7 + 1
-            shares = shares[np.isin(weekday, self.weekdays)]
-        return round(float(shares.mean()), 6) if len(shares) else 1
+            first = span.first.weekday()
+            shares = [it for at, it in enumerate(shares, first) if at % 7 + 1 in self.weekdays]
+        return round(sum(shares) / len(shares), 6) if shares else 1
 
     def state(self, span: Span) -> State:
         # The data may end at any hour of its last day.
         settled = self._within(span)[: -1 if span.last == self.data.last else None]
-        if span.last > self.data.last or not settled.all():
+        if span.last > self.data.last or not all(settled):
             return "missing"
         if self.share(span) >= WHOLE and span.last < self.data.last:
             return "whole"
         return "filling" if (self.data.last - span.last).days <= LONGEST_DELAY else "missing"
 
-    def _within(self, span: Span) -> Floats:
-        at = np.arange(span.days) + (span.first - self.data.first).days
-        return np.where((at >= 0) & (at < self.data.days), self.shares.take(at, mode="clip"), 0)
+    def _within(self, span: Span) -> list[float]:
+        start, days = (span.first - self.data.first).days, span.days
+        inside: list[float] = self.shares[max(start, 0) : max(start + days, 0)].tolist()
+        shares = [0.0] * min(-start, days) + inside
+        return shares + [0.0] * (days - len(shares))
 
 
 def shares_in(reporting: Floats, delays: Floats) -> Floats:

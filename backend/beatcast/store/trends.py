@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from sqlalchemy import (
@@ -10,7 +10,9 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Date,
+    Grouping,
     Integer,
+    SmallInteger,
     Text,
     cast,
     func,
@@ -29,6 +31,16 @@ from beatcast.store.incidents import Incident, Selection
 KEY_BASE = 10**8
 
 
+class CellDistricts(NamedTuple):
+    """The district of each cell, as its place in `names` from 1, or else 0.
+
+    `grid` is a PostgreSQL array by column and row, written out with its bounds.
+    """
+
+    names: Sequence[str]
+    grid: str
+
+
 def count_by_period(
     session: Session,
     selection: Selection,
@@ -36,27 +48,27 @@ def count_by_period(
     *,
     by_offence: bool = False,
     by_district: bool = False,
-    cell_districts: pl.DataFrame | None = None,
+    cells: CellDistricts | None = None,
 ) -> pl.DataFrame:
     """Counts by period, offence_id and district; the last two are null unless asked for.
 
-    Period 0 begins on the first of `starts`, and what is earlier falls in period -1. With
-    `cell_districts` (x, y and district of each cell's corner), an incident takes its cell's.
+    Period 0 begins on the first of `starts`, and what is earlier falls in period -1. With `cells`,
+    an incident takes its cell's district.
     """
-    period = (func.width_bucket(Incident.day, literal(starts, ARRAY(Date))) - 1).label("period")
-    offence: Any = Incident.offence_id if by_offence else cast(null(), Integer).label("o")
-    district: Any = Incident.district if by_district else cast(null(), Text).label("d")
-    query = select(period).select_from(Incident)
-    if by_district and cell_districts is not None:
-        keys = (cell_districts["x"] * KEY_BASE + cell_districts["y"]).to_list()
-        names = cell_districts["district"].to_list()
-        listed = func.unnest(literal(keys, ARRAY(BigInteger)), literal(names, ARRAY(Text)))
-        cells = listed.table_valued("key", "name").render_derived()
-        query, district = query.outerjoin(cells, cells.c.key == _place(CELL_METRES)), cells.c.name
-    query = query.add_columns(offence, district, func.count()).where(*selection.conditions())
-    groups = [period, *[offence] * by_offence, *[district] * by_district]
+    period = func.width_bucket(Incident.day, literal(starts, ARRAY(Date))) - 1
+    offence: Any = Incident.offence_id if by_offence else cast(null(), Integer)
+    district: Any = Incident.district if by_district else cast(null(), Text)
+    if by_district and cells:
+        # In a subquery, the text is read once and not for each row.
+        grid = select(
+            cast(literal(cells.grid), ARRAY(SmallInteger, dimensions=2))
+        ).scalar_subquery()
+        number = grid[Incident.x // CELL_METRES][Incident.y // CELL_METRES]
+        district = Grouping(literal(cells.names, ARRAY(Text)))[number]
+    keys = (period.label("period"), offence.label("offence"), district.label("name"))
+    query = select(*keys, func.count()).where(*selection.conditions()).group_by(*keys)
     schema = {"period": pl.Int64, "offence_id": pl.Int64, "district": pl.String, "count": pl.Int64}
-    return read_frame(session, query.group_by(*groups), **schema)
+    return read_frame(session, query, **schema)
 
 
 def count_by_delay(session: Session, selection: Selection) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """What a report may count, and the names under which it lists offences and districts."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -15,12 +15,15 @@ from beatcast.disclosure.areas import NO_DISTRICT
 from beatcast.disclosure.filters import district_area
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES
+from beatcast.domain import CELL_METRES, LayerKind
 from beatcast.errors import Refusal
 from beatcast.store.agency import get_agency
 from beatcast.store.incidents import Selection
-from beatcast.store.layers import district_residents
-from beatcast.store.trends import count_by_period
+from beatcast.store.layers import district_residents, shapes_of
+from beatcast.store.trends import CellDistricts, count_by_period
+
+# The last few that were worked out, by the shapes that they came from.
+_known_cells: dict[Hashable, CellDistricts] = {}
 
 
 class Scope(BaseModel):
@@ -55,7 +58,7 @@ class Scope(BaseModel):
             starts,
             by_offence=by_offence,
             by_district=by_district,
-            cell_districts=self._cells(session) if by_district and self.by_cell else None,
+            cells=_cells(session, self.districts) if by_district and self.by_cell else None,
         )
         name = pl.col("offence_id").replace_strict(
             self.offences, default=None, return_dtype=pl.String
@@ -63,18 +66,29 @@ class Scope(BaseModel):
         district = pl.col("district").fill_null(NO_DISTRICT) if by_district else "district"
         return counts.group_by("period", district, offence=name).agg(pl.sum("count"))
 
-    def _cells(self, session: Session) -> pl.DataFrame:
-        """The district of each cell's centre. A border through a cell would unmask incidents."""
-        agency, parts = get_agency(session), []
-        for name in self.districts:
-            # Rounded as the map's filter rounds it.
-            shape = shapely.from_wkt(shapely.to_wkt(district_area(session, agency, [name]), 2))
-            west, south, east, north = (np.nan_to_num(shape.bounds) // CELL_METRES).astype(int)
-            x, y = np.mgrid[west : east + 1, south : north + 1].reshape(2, -1) * CELL_METRES
-            inside = shapely.intersects_xy(shape, x + CELL_METRES / 2, y + CELL_METRES / 2)
-            cells = pl.DataFrame({"x": x[inside], "y": y[inside]})
-            parts.append(cells.with_columns(district=pl.lit(name)))
-        return pl.concat(parts).unique(["x", "y"], keep="first")
+
+def _cells(session: Session, names: list[str]) -> CellDistricts:
+    """The district of each cell's centre. A border through a cell would unmask incidents."""
+    agency = get_agency(session)
+    key = agency.srid, *names, *shapes_of(session, LayerKind.DISTRICTS)
+    if known := _known_cells.get(key):
+        return known
+    # Rounded as the map's filter rounds them.
+    shapes = shapely.from_wkt(
+        shapely.to_wkt([district_area(session, agency, [n]) for n in names], 2)
+    )
+    west, south, east, north = np.nan_to_num(shapely.total_bounds(shapes) // CELL_METRES).astype(
+        int
+    )
+    x, y = (np.mgrid[west : east + 1, south : north + 1] + 0.5) * CELL_METRES
+    numbers = np.zeros(x.shape, int)
+    for number, shape in enumerate(shapes, 1):
+        numbers[shapely.intersects_xy(shape, x, y)] = number
+    values = str(numbers.tolist()).translate(str.maketrans("[]", "{}", " "))
+    if len(_known_cells) > 20:
+        _known_cells.clear()
+    found = _known_cells[key] = CellDistricts(names, f"[{west}:{east}][{south}:{north}]={values}")
+    return found
 
 
 def scope_of(gate: Gate, wanted: IncidentFilter) -> Scope:
