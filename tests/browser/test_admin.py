@@ -27,7 +27,7 @@ def test_managing_users_and_reading_the_audit_log(city, serve, visit):
     sam.sees("You see only: Eastside")
     sam.sees("What is masked")
     sam.sees("Hotspot boxes")
-    assert sam.page.get_by_role("navigation").inner_text() == "Map"
+    assert sam.page.get_by_role("navigation").inner_text().split() == ["Map", "Trends", "Patrol"]
     sam.page.goto("/account")
     sam.page.get_by_label("Current password").first.fill(PASSWORD)
     sam.press("Set it up")
@@ -60,8 +60,9 @@ def test_managing_users_and_reading_the_audit_log(city, serve, visit):
 
 def test_answering_a_council_request(city, serve, visit):
     analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&offence=Robbery")
-    analyst.press("Export…")
-    rows = read_csv(analyst.downloaded("Download: Viewer"))
+    analyst.press("Export")
+    analyst.press("Masked for a viewer")
+    rows = read_csv(analyst.downloaded("Counts by district: CSV"))
     assert list(rows[0])[:5] == ["district", "month", "offence", "at_least", "at_most"]
     assert {(row["at_least"], row["at_most"]) for row in rows if int(row["at_least"]) < 5} == {
         ("0", "4")

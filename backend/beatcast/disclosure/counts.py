@@ -1,4 +1,4 @@
-"""Counts by cell and over time."""
+"""Counts over time, and cells as rings."""
 
 from datetime import date
 from typing import Literal
@@ -10,13 +10,9 @@ from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES
 from beatcast.store.agency import Agency, get_agency
-from beatcast.store.counts import count_by, count_by_cell
+from beatcast.store.counts import count_by
 from beatcast.store.incidents import Incident
-from beatcast.store.layers import place_names
-
-BUSIEST = 20
 
 Ring = list[list[float]]
 Unit = Literal["day", "week", "month"]
@@ -25,20 +21,6 @@ Unit = Literal["day", "week", "month"]
 class Cell(BaseModel):
     ring: Ring
     value: float
-
-
-class BusyCell(BaseModel):
-    name: str | None
-    centre: list[float]
-    count: int
-
-
-class CellCounts(BaseModel):
-    side: int = CELL_METRES
-    total: int
-    unlocated: int
-    cells: list[Cell]
-    busiest: list[BusyCell]
 
 
 class Bucket(BaseModel):
@@ -65,24 +47,6 @@ def as_cells(squares: pl.DataFrame, value: str, srid: int, side: int) -> list[Ce
     return [
         Cell(ring=ring, value=value) for ring, value in zip(rings.tolist(), values, strict=True)
     ]
-
-
-def cell_counts(gate: Gate, wanted: IncidentFilter) -> CellCounts:
-    """The cell size is fixed: two sizes together would place an incident closer than either."""
-    session = gate.open(Permission.MASKED_RECORDS)
-    counts = count_by_cell(session, gate.select(wanted), CELL_METRES)
-    located = counts.drop_nulls().sort("count", "x", "y", descending=True)
-    srid, top = get_agency(session).srid or 3857, located.head(BUSIEST)
-    centres = Projection(srid).points(top["x"], top["y"]).tolist()
-    busiest = zip(place_names(session, centres), centres, top["count"], strict=True)
-    return CellCounts(
-        busiest=[
-            BusyCell(name=name, centre=centre, count=count) for name, centre, count in busiest
-        ],
-        total=int(counts["count"].sum()),
-        unlocated=int(counts["count"].sum()) - int(located["count"].sum()),
-        cells=as_cells(located, "count", srid, CELL_METRES),
-    )
 
 
 def timeline(gate: Gate, wanted: IncidentFilter) -> Timeline:

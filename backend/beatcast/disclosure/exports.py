@@ -1,6 +1,11 @@
 """Incident exports. Each holds what its role sees on screen, and no more."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import polars as pl
+from sqlalchemy import String, cast
 
 from beatcast.disclosure import areas
 from beatcast.disclosure.gate import Gate, IncidentFilter
@@ -12,6 +17,7 @@ from beatcast.ingest.reading.times import as_text
 from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
 from beatcast.store.counts import export_rows
+from beatcast.store.incidents import Incident, news_since
 
 
 class ExportRequest(IncidentFilter):
@@ -20,24 +26,52 @@ class ExportRequest(IncidentFilter):
 
 def export_incidents(gate: Gate, request: ExportRequest) -> bytes:
     gate = gate.as_role(request.as_role)
-    what = f"{request.offence or 'all offences'}, as the {gate.caller.role} role sees them"
-    if not gate.may(Permission.MASKED_RECORDS):
+    if gate.may(Permission.MASKED_RECORDS):
+        table, cases = incident_rows(gate, request)
+        audit_export(gate, request, f"{table.height:,} records", cases)
+    else:
         table = areas.monthly_table(gate, request)
-        gate.audit(Action.EXPORT, f"Exported counts by district and month of {what}")
-        return safe_csv(table)
-    session = gate.open(Permission.MASKED_RECORDS)
-    zone = get_agency(session).timezone
-    rows = export_rows(session, gate.select(request))
+        audit_export(gate, request, "counts by district and month")
+    return safe_csv(table)
+
+
+def audit_export(
+    gate: Gate, wanted: IncidentFilter, what: str, cases: Sequence[str | None] = ()
+) -> None:
+    about = f"{wanted.offence or 'all offences'}, as the {gate.caller.role} role sees them"
+    gate.audit(Action.EXPORT, f"Exported {what} of {about}", cases)
+
+
+def incident_rows(
+    gate: Gate, wanted: IncidentFilter, *, wide: bool = False
+) -> tuple[pl.DataFrame, list[str | None]]:
+    """The table, and the cases in it. `wide` adds the other columns of the table on screen."""
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    zone, is_exact = get_agency(session).timezone, gate.may(Permission.EXACT_RECORDS)
+    more: dict[str, tuple[Any, Any]] = {}
+    if wide and is_exact:
+        more = {
+            "reported": (Incident.reported, pl.Datetime("us", "UTC")),
+            "reported_precision": (cast(Incident.reported_precision, String), pl.String),
+            "district": (Incident.district, pl.String),
+            "premises": (Incident.premises, pl.String),
+        }
+        if selection.first_import is not None:
+            more["news"] = (news_since(selection.first_import), pl.String)
+            selection = replace(selection, with_unfounded=True)
+    rows = export_rows(session, selection, **more)
     rows = rows.with_columns(
         offence=pl.col("offence_id").replace_strict(gate.labels, return_dtype=pl.String)
     )
-    if gate.may(Permission.EXACT_RECORDS):
-        occurred = as_text(pl.col("occurred"), pl.col("precision"), zone)
-        table = rows.sort("occurred", "id", "offence", "longitude", "latitude").select(
-            "id", "offence", occurred.alias("occurred"), "longitude", "latitude"
-        )
-    else:
+    if not is_exact:
         # Sorted after masking, so that the order gives nothing away.
         table = masked(session, rows).sort("occurred", "offence", "longitude", "latitude")
-    gate.audit(Action.EXPORT, f"Exported {table.height:,} records of {what}", rows["id"].to_list())
-    return safe_csv(table)
+        return table, rows["id"].to_list()
+    occurred = as_text(pl.col("occurred"), pl.col("precision"), zone)
+    table = rows.sort("occurred", "id", "offence", "longitude", "latitude").select(
+        "id", "offence", occurred.alias("occurred"), "longitude", "latitude", *more
+    )
+    if more:
+        reported = as_text(pl.col("reported"), pl.col("reported_precision"), zone)
+        table = table.with_columns(reported=reported).drop("reported_precision")
+    return table, rows["id"].to_list()

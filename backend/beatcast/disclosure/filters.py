@@ -67,7 +67,7 @@ def narrowed(
         raise Forbidden("Your role may not filter by premises or by when a record arrived.")
     agency = get_agency(session)
     areas = [drawn_area(agency, wanted.area)] if wanted.area else []
-    if areas and not is_exact and 0 < areas[0].area < CELL_METRES**2:
+    if areas and not is_exact and 0 < areas[0].area < CELL_METRES**2 / 2:
         raise Refusal(f"That area is smaller than one {CELL_METRES} m square. Draw a larger one.")
     if wanted.district and [wanted.district] != list(selection.districts or ()):
         if wanted.district not in (selection.districts or district_residents(session)):

@@ -13,13 +13,20 @@ from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.masking import masked
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import Precision, Unlocated
-from beatcast.errors import NotFound
+from beatcast.errors import Forbidden, NotFound
 from beatcast.ingest.corrections import key_of_case
 from beatcast.store import incidents as stored
 from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
 from beatcast.store.imports import Import
-from beatcast.store.incidents import FIELD_SEPARATOR, ROW_SEPARATOR, Record, Selection
+from beatcast.store.incidents import (
+    FIELD_SEPARATOR,
+    ROW_SEPARATOR,
+    Incident,
+    Order,
+    Record,
+    Selection,
+)
 
 
 class IncidentPage(IncidentFilter):
@@ -76,8 +83,23 @@ def list_incidents(gate: Gate, page: IncidentPage) -> Listed:
 
 
 def newest(gate: Gate, selection: Selection, limit: int, offset: int = 0) -> Listed:
+    return shown(gate, records_for(gate, selection, limit, offset))
+
+
+def records_for(
+    gate: Gate, selection: Selection, limit: int, offset: int, order: Order = "newest"
+) -> list[Incident]:
     session = gate.open(Permission.MASKED_RECORDS)
-    records = stored.newest_first(session, selection, limit, offset)
+    if gate.may(Permission.EXACT_RECORDS):
+        return stored.in_order(session, selection, limit, offset, order)
+    if order == "reported":
+        raise Forbidden("Your role may not see when incidents were reported.")
+    return stored.in_order(session, selection, limit, offset, order, get_agency(session).timezone)
+
+
+def shown(gate: Gate, records: Sequence[Record]) -> Listed:
+    """As the caller's role sees them. Audited."""
+    session = gate.open(Permission.MASKED_RECORDS)
     if not records:
         return []
     is_exact = gate.may(Permission.EXACT_RECORDS)
@@ -85,7 +107,7 @@ def newest(gate: Gate, selection: Selection, limit: int, offset: int = 0) -> Lis
     gate.audit(Action.LIST, summary, [record.case_id for record in records])
     if is_exact:
         zone = ZoneInfo(get_agency(session).timezone)
-        return [_exact(gate, record, zone) for record in records]
+        return [exact_record(gate, record, zone) for record in records]
     rows = pl.DataFrame(
         [
             (gate.labels[r.offence_id], r.occurred, r.occurred_precision.value, r.x, r.y)
@@ -107,7 +129,7 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
     session = gate.open(Permission.EXACT_RECORDS)
     key = key or key_of_case(gate.vault, case_id or "")
     selection = replace(gate.select(IncidentFilter()), case_key=key)
-    records = stored.newest_first(session, selection, limit=1000, offset=0)
+    records = stored.in_order(session, selection, limit=1000)
     if not records:
         raise NotFound("There is no such case among those you may see.")
     gate.audit(Action.OPEN, "Opened a case", [records[0].case_id or str(key)])
@@ -120,7 +142,7 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
         narratives = dict.fromkeys(row.pop("") for row in rows if "" in row)
         source = session.get_one(Import, record.import_id)
         return OpenedRecord(
-            **dict(_exact(gate, record, zone)),
+            **dict(exact_record(gate, record, zone)),
             unfounded=record.unfounded,
             narrative="\n\n".join(narratives) or None,
             rows=rows,
@@ -132,7 +154,7 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
     return Case(records=list(map(opened, records)), earlier=list(map(opened, earlier)))
 
 
-def _exact(gate: Gate, record: Record, zone: ZoneInfo) -> ExactIncident:
+def exact_record(gate: Gate, record: Record, zone: ZoneInfo) -> ExactIncident:
     def written(at: datetime | None, precision: Precision | None) -> str | None:
         length = {Precision.MONTH: 7, Precision.DAY: 10}.get(precision or Precision.MINUTE)
         return at.astimezone(zone).isoformat(timespec="minutes")[:length] if at else None

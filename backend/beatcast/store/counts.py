@@ -1,10 +1,11 @@
 """Counts and bulk reads of incidents."""
 
+from collections.abc import Sequence
 from datetime import date
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
-from sqlalchemy import Date, String, case, cast, func, select
+from sqlalchemy import ARRAY, Date, String, case, cast, func, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from beatcast.domain import Precision
@@ -30,6 +31,33 @@ def count_by_cell(session: Session, selection: Selection, side: int) -> pl.DataF
     query = select(west, south, func.count()).where(*selection.conditions()).group_by(west, south)
     cells = read_frame(session, query, x=pl.Int64, y=pl.Int64, count=pl.Int64)
     return cells.with_columns(pl.col("x", "y") + side / 2, angle=0.0)
+
+
+def count_by_cell_and_step(
+    session: Session, selection: Selection, side: int, starts: Sequence[date]
+) -> pl.DataFrame:
+    """By each cell's south-west corner. A step runs from one of `starts` to the next."""
+    keys = (
+        (Incident.x // side * side).label("west"),
+        (Incident.y // side * side).label("south"),
+        (func.width_bucket(Incident.day, literal(list(starts), ARRAY(Date))) - 1).label("step"),
+    )
+    query = select(*keys, func.count()).where(*selection.conditions(), Incident.x.is_not(None))
+    return read_frame(
+        session, query.group_by(*keys), x=pl.Int64, y=pl.Int64, step=pl.Int64, count=pl.Int64
+    )
+
+
+def count_by_point(session: Session, selection: Selection, side: int, most: int) -> pl.DataFrame:
+    """By offence and the centre of each square of that side, in at most so many rows."""
+    keys = (
+        (Incident.x // side * side).label("west"),
+        (Incident.y // side * side).label("south"),
+        Incident.offence_id,
+    )
+    query = select(*keys, func.count()).where(*selection.conditions()).group_by(*keys).limit(most)
+    found = read_frame(session, query, x=pl.Int64, y=pl.Int64, offence_id=pl.Int64, count=pl.Int64)
+    return found.with_columns(pl.col("x", "y") + side / 2)
 
 
 def count_by_district_and_month(session: Session, selection: Selection) -> pl.DataFrame:
@@ -83,7 +111,8 @@ def events(session: Session, selection: Selection) -> pl.DataFrame:
     return frame.sort("day", "known_day", "x", "y", "offence_id")
 
 
-def export_rows(session: Session, selection: Selection) -> pl.DataFrame:
+def export_rows(session: Session, selection: Selection, **more: tuple[Any, Any]) -> pl.DataFrame:
+    """`more` gives further columns, each with its polars type."""
     query = select(
         Incident.case_id,
         Incident.offence_id,
@@ -93,6 +122,7 @@ def export_rows(session: Session, selection: Selection) -> pl.DataFrame:
         Incident.latitude,
         Incident.x,
         Incident.y,
+        *(column for column, _ in more.values()),
     ).where(*selection.conditions())
     return read_frame(
         session,
@@ -105,4 +135,5 @@ def export_rows(session: Session, selection: Selection) -> pl.DataFrame:
         latitude=pl.Float64,
         x=pl.Int64,
         y=pl.Int64,
+        **{name: kind for name, (_, kind) in more.items()},
     )

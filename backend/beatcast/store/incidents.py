@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any, Literal
 from uuid import UUID
 
 import shapely
@@ -14,8 +15,10 @@ from sqlalchemy import (
     Double,
     Index,
     SmallInteger,
+    case,
     cast,
     delete,
+    exists,
     false,
     func,
     select,
@@ -28,6 +31,8 @@ from beatcast.store.database import Base
 # These divide `details`. Import removes them from the values themselves.
 FIELD_SEPARATOR = "\x1f"
 ROW_SEPARATOR = "\x1e"
+
+Order = Literal["newest", "oldest", "reported"]
 
 
 class Record:
@@ -80,6 +85,8 @@ class Incident(Record, Base):
     __table_args__ = (
         # It serves queries by place too, day by day. Each further index slows imports by a tenth.
         Index("incidents_by_day", "day", "x", "y", postgresql_include=["offence_id", "unfounded"]),
+        # Rows lie in the order of their imports, so this one is tiny and costs next to nothing.
+        Index("incidents_by_import", "import_id", postgresql_using="brin"),
     )
 
 
@@ -117,11 +124,15 @@ class Selection:
     # Whether an incident counts as lying at the centre of its cell.
     area_by_cell: bool = False
     first_import: int | None = None
+    with_unfounded: bool = False
 
     def conditions(self, table: type[Record] = Incident) -> list[ColumnElement[bool]]:
         found: list[ColumnElement[bool]] = [table.offence_id.in_(self.offence_ids)]
         # An unfounded case counts nowhere, but can still be looked up.
-        found.append(table.case_key == self.case_key if self.case_key else ~table.unfounded)
+        if self.case_key:
+            found.append(table.case_key == self.case_key)
+        elif not self.with_unfounded:
+            found.append(~table.unfounded)
         if self.districts is not None:
             found.append(table.district.in_(self.districts))
         if self.first_day:
@@ -169,10 +180,45 @@ def _inside(table: type[Record], area: str, side: int) -> list[ColumnElement[boo
     ]
 
 
-def newest_first(session: Session, selection: Selection, limit: int, offset: int) -> list[Incident]:
-    order = (Incident.day.desc(), Incident.occurred.desc(), Incident.case_key, Incident.offence_id)
-    query = select(Incident).where(*selection.conditions()).order_by(*order)
+def in_order(
+    session: Session,
+    selection: Selection,
+    limit: int,
+    offset: int = 0,
+    order: Order = "newest",
+    masked_in_zone: str | None = None,
+) -> list[Incident]:
+    """Records that will be masked are sorted by what is left of them, and by nothing else."""
+    keys: list[Any] = [Incident.day, Incident.occurred, Incident.case_key]
+    if masked_in_zone:
+        hour = func.date_trunc("hour", Incident.occurred, masked_in_zone)
+        cell = (Incident.x // CELL_METRES, Incident.y // CELL_METRES)
+        keys = [Incident.day, hour, Incident.occurred_precision, *cell]
+    keys = [key if order == "oldest" else key.desc() for key in keys]
+    if order == "reported":
+        keys.insert(0, Incident.reported.desc().nulls_last())
+    query = select(Incident).where(*selection.conditions()).order_by(*keys, Incident.offence_id)
     return list(session.scalars(query.limit(limit).offset(offset)))
+
+
+def news_since(first_import: int) -> ColumnElement[str]:
+    """What that import and the later ones did to an incident's case."""
+    was_stored = exists().where(
+        IncidentVersion.case_key == Incident.case_key, IncidentVersion.import_id < first_import
+    )
+    return case((Incident.unfounded, "Unfounded"), (was_stored, "Changed"), else_="New")
+
+
+def versions_before(
+    session: Session, first_import: int, case_keys: Sequence[UUID]
+) -> list[IncidentVersion]:
+    """Those cases as they stood before that import."""
+    query = select(IncidentVersion).where(
+        IncidentVersion.case_key.in_(case_keys),
+        IncidentVersion.import_id < first_import,
+        IncidentVersion.replaced_by >= first_import,
+    )
+    return list(session.scalars(query))
 
 
 def earlier_versions(session: Session, selection: Selection) -> list[IncidentVersion]:

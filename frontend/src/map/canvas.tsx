@@ -18,16 +18,20 @@ export interface Camera {
   zoom: number;
 }
 
+export type Bounds = NonNullable<MapSpec["bounds"]>;
+/** Without a zoom or bounds, it is the whole area. */
+export type Destination = Camera | { zoom?: undefined; bounds?: Bounds };
+
 interface Props {
   spec: MapSpec;
   data: Record<string, unknown[] | undefined>;
   hidden?: string[];
   /** Inside a page that scrolls, the wheel is left to the page. */
   embedded?: boolean;
-  bounds: NonNullable<MapSpec["bounds"]>;
-  /** The map goes there whenever this is a new object. Without a zoom, it shows the bounds. */
-  goTo?: Camera | { zoom?: undefined };
-  onMoved?: (camera: Camera) => void;
+  bounds: Bounds;
+  /** The map goes there whenever this is a new object. */
+  goTo?: Destination;
+  onMoved?: (camera: Camera, inView: Bounds) => void;
   onPick?: (position: Position, picked: PickingInfo) => void;
   /** While this is given, clicks draw an area. */
   drawing?: Drawing;
@@ -86,9 +90,8 @@ export function MapCanvas({
 
   const pen = useDrawing(drawing, [camera?.longitude ?? 0, camera?.latitude ?? 0]);
 
-  function showAll() {
+  function show([west, south, east, north] = bounds) {
     const { clientWidth: width, clientHeight: height } = surface.current as HTMLElement;
-    const [west, south, east, north] = bounds;
     const corners: [Position, Position] = [
       [west, south],
       [east, north],
@@ -122,14 +125,18 @@ export function MapCanvas({
   }, []);
 
   // Only a new destination moves the map.
-  useLayoutEffect(() => (goTo?.zoom ? setCamera(goTo) : showAll()), [goTo, String(bounds)]);
+  useLayoutEffect(
+    () => (goTo?.zoom ? setCamera(goTo) : show(goTo && "bounds" in goTo ? goTo.bounds : undefined)),
+    [goTo, String(bounds)],
+  );
 
   // Only a move is reported.
   useEffect(() => {
     if (!camera) return;
     const timer = setTimeout(() => {
-      setResting(new WebMercatorViewport({ ...camera, ...size }));
-      onMoved?.(camera);
+      const view = new WebMercatorViewport({ ...camera, ...size });
+      setResting(view);
+      onMoved?.(camera, view.getBounds());
     }, 120);
     return () => clearTimeout(timer);
   }, [camera, size]);
@@ -219,7 +226,7 @@ export function MapCanvas({
           class="icon"
           aria-label="Show the whole area"
           title="Show the whole area"
-          onClick={showAll}
+          onClick={() => show()}
         >
           ⌂
         </button>

@@ -2,11 +2,14 @@
 
 import { monthEnd, period, rounded, when, whole } from "../format";
 import { useGet } from "../hooks";
+import { may } from "../session";
 import type { Timeline } from "../types";
 import { Awaited, Notes, Progress } from "../ui/feedback";
+import { describeFilter, Filters, filterOf, type Span } from "../ui/filters";
 import { type Choice, Segments, Select } from "../ui/forms";
 import { Facts, Figure } from "../ui/layout";
-import { ExportButton, OffenceSelect, Ranking } from "./parts";
+import { OffenceSelect, Ranking } from "./parts";
+import { frameIn } from "./play";
 import { type Context, colourOf, type LayerView, makeScale } from "./view";
 
 type Range = [low: number, high: number];
@@ -56,10 +59,20 @@ function Years({ years, incomplete }: Pick<AreaCounts, "years" | "incomplete">) 
 export function useDistrictLayer(
   { state, change, spec }: Context,
   active: boolean,
-): LayerView & { timeline?: Timeline; span?: [string, string] } {
-  const loaded = useGet<AreaCounts>(active ? "/counts/areas" : null, { offence: state.offence });
+  onDraw: () => void,
+): LayerView & { timeline?: Timeline; span?: Span; shown?: Span } {
+  // For other roles, finer filters would undo the masking.
+  const applied = may("exact_records")
+    ? state
+    : { offence: state.offence, district: state.district };
+  const loaded = useGet<AreaCounts>(
+    active ? "/counts/areas" : null,
+    filterOf({ ...applied, district: undefined }),
+  );
   const shapes = useGet<Shapes>(active ? "/map/layers/districts" : null).data;
-  const offence = (
+  const offence = may("exact_records") ? (
+    <Filters {...{ state, change, onDraw }} without={["district"]} />
+  ) : (
     <OffenceSelect
       all="All offences"
       value={state.offence}
@@ -79,18 +92,23 @@ export function useDistrictLayer(
       0,
       months.findLastIndex((month) => month <= day),
     );
-  const last = state.to ? indexOf(state.to) : months.length - 1;
-  const first = Math.min(last, state.from ? indexOf(state.from) : Math.max(0, last - 11));
-  const span: [string, string] = [months[first] ?? "", monthEnd(months[last] ?? "")];
-  const spanName = period(span[0].slice(0, 7), span[1].slice(0, 7));
+  const end = state.to ? indexOf(state.to) : months.length - 1;
+  const length =
+    state.last === "all" ? months.length : Math.round(Number(state.last) / 30.4 + 0.3) || 12;
+  const start = Math.min(end, state.from ? indexOf(state.from) : Math.max(0, end + 1 - length));
+  const span: Span = [months[start] ?? "", monthEnd(months[end] ?? "")];
+  const frame = state.frame?.startsWith("month") ? frameIn(state, span) : undefined;
+  const shown = frame ?? span;
+  const [first = 0, last = 0] = shown.map(indexOf);
+  const spanName = period(shown[0].slice(0, 7), shown[1].slice(0, 7));
   const districts = areas.filter((area) => area.is_district);
   const hasRates = districts.length > 0 && districts.every((area) => area.residents);
   const byRate = hasRates && state.measure === "rate";
   const countOf = (area: (typeof areas)[number]) => sum(area.counts.slice(first, last + 1));
+  const perOf = (area: (typeof areas)[number]) => (byRate ? 1000 / (area.residents ?? 1) : 1);
   const rows = districts
     .map((area) => {
-      const per = byRate ? 1000 / (area.residents ?? 1) : 1;
-      const range = countOf(area).map((count) => count * per) as Range;
+      const range = countOf(area).map((count) => count * perOf(area)) as Range;
       return {
         name: area.name,
         value: middle(range),
@@ -101,9 +119,15 @@ export function useDistrictLayer(
     .sort((a, b) => Number(a.isVague) - Number(b.isVague) || b.value - a.value);
   const unit = byRate ? "Incidents per 1,000 residents" : "Incidents";
   const known = rows.filter((row) => !row.isVague);
+  // Through a play, a value keeps its colour.
+  const values = frame
+    ? districts.flatMap((area) =>
+        area.counts.slice(start, end + 1).map((it) => middle(it) * perOf(area)),
+      )
+    : known.map((row) => row.value);
   const steps = evenSteps(
-    known.length < rows.length ? 0 : (known.at(-1)?.value ?? 0),
-    Math.max(byRate ? 0 : 12, known[0]?.value ?? 0),
+    frame || known.length < rows.length || !values.length ? 0 : Math.min(...values),
+    Math.max(byRate ? 0 : 12, ...values),
   );
   const scale = makeScale(`${unit}, ${spanName}`, steps, spec.scales.counts, (start) =>
     start >= 1000 ? `${start / 1000}k` : rounded(start),
@@ -120,7 +144,7 @@ export function useDistrictLayer(
   const chosen = areas.filter((area) => !state.district || area.name === state.district);
   const total = sum(chosen.map(countOf));
   const wholeYear = years.find(
-    ({ year }) => !state.district && String(span) === `${year}-01-01,${year}-12-31`,
+    ({ year }) => !state.district && String(shown) === `${year}-01-01,${year}-12-31`,
   );
   const elsewhere = sum(chosen.filter((area) => !area.is_district).map(countOf));
   const buckets = months.map((month, index) => {
@@ -142,13 +166,15 @@ export function useDistrictLayer(
           label="From"
           choices={choices}
           value={span[0]}
-          onValue={(from) => change({ from, to: from > span[1] ? monthEnd(from) : span[1] })}
+          onValue={(from) =>
+            change({ from, to: from > span[1] ? monthEnd(from) : span[1], frame: "" })
+          }
         />
         <Select
           label="To"
           choices={choices}
-          value={months[last]}
-          onValue={(to) => change({ from: [to, span[0]].sort()[0], to: monthEnd(to) })}
+          value={months[end]}
+          onValue={(to) => change({ from: [to, span[0]].sort()[0], to: monthEnd(to), frame: "" })}
         />
       </div>
       {hasRates && (
@@ -171,7 +197,7 @@ export function useDistrictLayer(
             {inWords(elsewhere)} of them have no usable place, or lie in no district.
           </p>
         )}
-        {incomplete.some((month) => month >= span[0] && month <= span[1]) && (
+        {incomplete.some((month) => month >= shown[0] && month <= shown[1]) && (
           <Notes notes={["Data is missing for part of this period, so the figures are too low."]} />
         )}
         {known.length < rows.length && (
@@ -180,17 +206,14 @@ export function useDistrictLayer(
         {byRate && (
           <p class="muted small">Rates overstate the risk where many people visit and few live.</p>
         )}
-        <div class="row">
-          <ExportButton
-            filter={{ offence: state.offence, first_day: span[0], last_day: span[1] }}
-            about={`${state.offence ?? "All offences"}, ${spanName}`}
-          />
-          {state.district && (
-            <button type="button" class="link" onClick={() => change({ district: "" })}>
-              Show all districts
-            </button>
-          )}
-        </div>
+        {describeFilter(state) !== describeFilter(applied) && (
+          <p class="muted small">For your role, only the offence and the months apply here.</p>
+        )}
+        {state.district && (
+          <button type="button" class="link" onClick={() => change({ district: "" })}>
+            Show all districts
+          </button>
+        )}
       </section>
       {rows.length > 0 && (
         <Ranking
@@ -220,5 +243,9 @@ export function useDistrictLayer(
     message: loaded.loading ? <Progress step="Counting" /> : empty,
     timeline: { unit: "month", buckets },
     span,
+    shown,
+    isLoading: loaded.loading,
+    caption: `Districts: ${describeFilter(applied, shown)}`,
+    download: { ...filterOf(applied, shown), layer: "districts" },
   };
 }

@@ -2,10 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { type Query, url } from "../api";
-import { capital } from "../format";
-import { may, useOverview } from "../session";
-import { Dialog } from "../ui/dialog";
+import { useOverview } from "../session";
 import { type Choice, Select } from "../ui/forms";
 import type { Categories, Scale } from "./view";
 
@@ -95,50 +92,5 @@ export function Legend(props: { scale: Scale | Categories; children?: ComponentC
       )}
       {props.children}
     </section>
-  );
-}
-
-const EXPORTS: Record<string, string> = {
-  exact: "A row per incident, with case number, time and exact point.",
-  supervisor:
-    "A row per incident, by 150 m square and hour. No case numbers or sensitive offences.",
-  viewer:
-    "Counts by district and whole month, with small counts hidden. Fit for a council request.",
-};
-
-export function ExportButton({ filter, about }: { filter: Query; about: string }) {
-  const { role, lower_roles } = useOverview();
-  const [open, setOpen] = useState(false);
-  const roles = may("exact_records")
-    ? [role, ...lower_roles.filter((lower) => lower in EXPORTS)]
-    : [role];
-  return (
-    <>
-      <button type="button" class="link" onClick={() => setOpen(true)}>
-        Export…
-      </button>
-      {open && (
-        <Dialog title="Export as CSV" onClose={() => setOpen(false)}>
-          <p>{about}. Exports are recorded in the audit log.</p>
-          {roles.map((as) => (
-            <div key={as} class="row apart divided">
-              <p>
-                <b>{as === role ? "As you see it" : `Masked for a ${as}`}</b>
-                <br />
-                <span class="muted">{EXPORTS[as] ?? EXPORTS.exact}</span>
-              </p>
-              <a
-                class="button unbroken"
-                href={url("/incidents/export", { ...filter, as_role: as })}
-                download
-                aria-label={`Download: ${capital(as)}`}
-              >
-                Download
-              </a>
-            </div>
-          ))}
-        </Dialog>
-      )}
-    </>
   );
 }

@@ -1,127 +1,180 @@
-/** The layer of past counts per cell. */
+/** The layers of past incidents. */
 
-import { useMemo } from "preact/hooks";
-import { addDays, counted, period, placeName, whole } from "../format";
-import { useGet } from "../hooks";
-import { useOverview } from "../session";
-import type { Cell, Position } from "../types";
-import { Awaited, Progress } from "../ui/feedback";
-import { Input, Segments } from "../ui/forms";
+import type { ComponentChildren } from "preact";
+import { useMemo, useRef } from "preact/hooks";
+import { useAnalysis } from "../analysis";
+import { get, type Query, url } from "../api";
+import { period, placeName, when, whole } from "../format";
+import { useLoad } from "../hooks";
+import { may, useOverview } from "../session";
+import type { Position } from "../types";
+import { Awaited, JobProgress, Notes, Progress } from "../ui/feedback";
+import { arrivedSince, describeFilter, Filters, filterOf, type Span, useSpan } from "../ui/filters";
+import { Input } from "../ui/forms";
 import { Figure } from "../ui/layout";
-import { ExportButton, OffenceSelect, Ranking } from "./parts";
+import { CellSeries, Classes } from "./emerging";
+import { Ranking } from "./parts";
+import { frameIn } from "./play";
+import { earlierSpan, reachIn, Settings, ShowSelect, stepsInWords } from "./settings";
 import { asText } from "./state";
-import { type Context, colourOf, type LayerView, makeScale } from "./view";
+import { type Show, STATISTICS, type Statistic, showIn } from "./statistics";
+import {
+  type Painter,
+  painted,
+  painterFor,
+  type Row,
+  rowAt,
+  rowsOf,
+  type Surface,
+} from "./surface";
+import type { Context, LayerView } from "./view";
 
-interface Counts {
-  side: number;
-  total: number;
-  unlocated: number;
-  cells: Cell[];
-  busiest: { name: string | null; centre: Position; count: number }[];
+interface PastView extends LayerView {
+  /** The chosen dates, and those of them that are drawn. What has arrived can be of any date. */
+  span?: Span;
+  shown?: Span;
+  filter: Query;
+  canPlay: boolean;
+  /** What the statistic says of a place. */
+  readingAt: (position: Position) => ComponentChildren;
 }
 
-const LADDERS = [
-  [1, 2, 3, 4, 5, 6],
-  [1, 2, 3, 5, 10, 20],
-  [1, 3, 5, 10, 25, 50],
-  [1, 5, 10, 25, 50, 100],
-  [1, 10, 25, 50, 100, 250],
-  [1, 25, 50, 100, 250, 1000],
-];
-const PRESETS: Record<string, number> = { "7 days": 7, "28 days": 28, "1 year": 365 };
-
-/** The lowest ladder whose top step holds at most one cell in 200. Cells come highest first. */
-function ladderFor(cells: Cell[]): number[] {
-  const high = cells[Math.floor(cells.length / 200)]?.value ?? 0;
-  return LADDERS.find((steps) => high <= Math.max(...steps) * 1.5) ?? (LADDERS.at(-1) as number[]);
-}
-
-export function usePastLayer(
-  { state, change, spec, visit }: Context,
-  active: boolean,
-): LayerView & { span: [string, string] } {
-  const overview = useOverview();
-  const [earliest, latest] = [overview.first_day ?? "", overview.last_day ?? ""];
-  const lastDays = (days: number, end = latest) =>
-    [addDays(end, 1 - days), earliest].sort()[1] as string;
-  const to = state.to ?? latest;
-  const from = state.from ?? lastDays(365, to);
-  const filter = { offence: state.offence, first_day: from, last_day: to };
-  const loaded = useGet<Counts>(active ? "/counts/cells" : null, filter);
-  const counts = loaded.data;
-
-  const drawn = useMemo(() => {
-    if (!counts) return { data: {} };
-    const title = `Incidents per ${counts.side} m square`;
-    const scale = makeScale(title, ladderFor(counts.cells), spec.scales.counts, whole);
-    const cells = counts.cells.map(({ ring, value }) => ({
-      ring,
-      colour: colourOf(scale, value),
-      tip: counted(value, "incident"),
-    }));
-    return { scale, data: { cells } };
-  }, [counts, spec]);
-
-  const starts = {
-    ...Object.fromEntries(Object.entries(PRESETS).map(([name, days]) => [name, lastDays(days)])),
-    All: earliest,
+function useSurface(show: Show, query: Query, active: boolean) {
+  const { path } = STATISTICS[show];
+  const isSlow = show === "emerging";
+  const slow = useAnalysis<Surface>(active && isSlow ? path : null, query);
+  const quick = useLoad(active && !isSlow ? url(path, query) : null, async () => ({
+    show,
+    surface: await get<Surface>(path, query),
+  }));
+  if (isSlow) return { ...slow, data: slow.loading ? undefined : slow.data };
+  // The old answer stays while the new one loads, but only under its own statistic.
+  return {
+    ...quick,
+    job: undefined,
+    data: quick.data?.show === show ? quick.data.surface : undefined,
   };
+}
+
+function Arrivals({ state, change }: Context) {
+  const since = arrivedSince(state);
+  if (since) {
+    return (
+      <Input
+        label="Arrived or changed since"
+        type="date"
+        min="1900-01-01"
+        max="2099-12-31"
+        value={since}
+        hint="Whenever the incident occurred."
+        onValue={(day) => day && change({ since: day })}
+      />
+    );
+  }
+  const open = () =>
+    change({ since: "yesterday", show: "incidents", list: "all", frame: "", at: "" });
+  return (
+    <button type="button" class="link" onClick={open}>
+      What arrived since yesterday?
+    </button>
+  );
+}
+
+function Totals({ surface, dates, earlier }: { surface: Surface; dates: string; earlier: Span }) {
+  const { total, unlocated, earlier_total, steps, notes } = surface;
+  return (
+    <>
+      <Figure value={whole(total)}>
+        {total === 1 ? "incident" : "incidents"}, {dates}
+        {earlier_total !== undefined &&
+          `, against ${whole(earlier_total)} in ${period(...earlier)}`}
+      </Figure>
+      {(unlocated > 0 || steps) && (
+        <p class="muted small">
+          {steps && `${stepsInWords(steps)} `}
+          {unlocated > 0 && `Off the map, for lack of a usable place: ${whole(unlocated)}.`}
+        </p>
+      )}
+      <div class="stack tight small">
+        <Notes notes={notes} />
+      </div>
+    </>
+  );
+}
+
+export function usePastLayer(context: Context, active: boolean, onDraw: () => void): PastView {
+  const { state, change, spec, visit } = context;
+  const { last_day } = useOverview();
+  const show = showIn(state.show);
+  const statistic: Statistic = STATISTICS[show];
+  const dates = useSpan(state, show === "emerging" ? 730 : 365);
+  const compares = show === "change" || show === "emerging";
+  const span = state.since && !compares ? undefined : dates;
+  const frame = span && !compares ? frameIn(state, span) : undefined;
+  const [reach, earlier] = [reachIn(state), earlierSpan(state, dates)];
+  const settings = {
+    ...(statistic.hasReach && { reach }),
+    ...(show === "change" && { earlier_first_day: earlier[0], earlier_last_day: earlier[1] }),
+    ...(show === "emerging" && { step: state.step }),
+  };
+  const query = { ...filterOf(state, frame ?? span), ...settings };
+  const loaded = useSurface(show, query, active);
+  const surface = loaded.data;
+  const { steps } = surface ?? {};
+  const shown = steps ? ([steps[0]?.[0], steps.at(-1)?.[1]] as Span) : (frame ?? span);
+
+  const rows = useMemo(() => (surface ? rowsOf(surface) : []), [surface]);
+  // Through a play, a value keeps its colour.
+  const kept = useRef<{ key: string; painter: Painter }>(undefined);
+  const playKey =
+    frame &&
+    JSON.stringify([show, filterOf(state, span), reach, state.frame?.split(",")[0], spec.scales]);
+  const painter = useMemo(() => {
+    if (!surface || !rows.length) return undefined;
+    if (playKey && kept.current?.key === playKey) return kept.current.painter;
+    kept.current = { key: playKey ?? "", painter: painterFor(show, surface, rows, spec, reach) };
+    return kept.current.painter;
+  }, [rows, spec]);
+  const only = surface?.classes?.find(({ name }) => name === state.class);
+  const data = useMemo(() => {
+    const drawn = only ? rows.filter(({ kind }) => kind === only.name) : rows;
+    return surface && painter ? painted(show, surface, drawn, painter, spec) : {};
+  }, [rows, painter, only]);
+
+  const inWords = shown
+    ? period(...shown)
+    : `new or changed since ${when(arrivedSince(state) ?? "")}`;
   const controls = (
     <>
-      <OffenceSelect
-        all="All offences"
-        value={state.offence}
-        onValue={(offence) => change({ offence, forecast: "" })}
-      />
+      <ShowSelect {...{ state, change, show }} span={dates} />
       <div class="stack tight">
-        <div class="pair">
-          <Input
-            label="From"
-            type="date"
-            min="1900-01-01"
-            value={from}
-            onValue={(value) => change({ from: value })}
-          />
-          <Input
-            label="To"
-            type="date"
-            min="1900-01-01"
-            value={to}
-            onValue={(value) => change({ to: value })}
-          />
-        </div>
-        <Segments
-          label="Period, up to the end of the data"
-          choices={Object.keys(starts).map((name) => [name, name])}
-          value={
-            Object.entries(starts).findLast(([, start]) => start === from && to === latest)?.[0] ??
-            ""
-          }
-          onValue={(name) => change({ from: (starts as Record<string, string>)[name], to: latest })}
+        <Filters
+          state={state}
+          change={(changes) => change({ ...changes, frame: "" })}
+          span={span}
+          onDraw={onDraw}
         />
+        {may("exact_records") && !compares && <Arrivals {...context} />}
+        <Settings {...{ state, change, show }} span={dates} />
       </div>
-      {counts && (
-        <section class="stack tight divided" aria-label="Counts">
-          <Figure value={whole(counts.total)}>incidents, {period(from, to)}</Figure>
-          <p class="muted small">
-            {counts.unlocated
-              ? `${whole(counts.unlocated)} of them have no usable place, and are not on the map.`
-              : "All of them are on the map."}
-            {to > latest && " The period runs past the end of the data."}
-          </p>
-          <ExportButton
-            filter={filter}
-            about={`${state.offence ?? "All offences"}, ${period(from, to)}`}
-          />
-        </section>
-      )}
-      {counts && counts.busiest.length > 0 && (
+      <section class="stack tight divided" aria-label="Counts">
+        {surface && <Totals surface={surface} dates={inWords} earlier={earlier} />}
+        {shown && last_day && shown[1] > last_day && (
+          <p class="muted small">The period runs past the end of the data.</p>
+        )}
+        <p class="small">{statistic.reading}</p>
+        <p class="muted small">
+          <b>Take care:</b> {statistic.misleads}
+        </p>
+      </section>
+      {surface?.classes?.length ? <Classes {...context} surface={surface} /> : null}
+      {surface && painter && (
         <Ranking
-          title="Busiest squares"
-          unit="Incidents"
-          items={counts.busiest.map(({ name, centre, count }) => ({
+          title={statistic.listTitle}
+          unit={statistic.listUnit}
+          items={(only ?? surface).busiest.map(({ name, centre, row }) => ({
             name: placeName(name, centre),
-            figure: whole(count),
+            figure: painter.figure(rows[row] as Row),
             isCurrent: asText(centre) === state.at,
             onClick: () => visit(centre),
           }))}
@@ -129,9 +182,56 @@ export function usePastLayer(
       )}
     </>
   );
+
+  function readingAt(position: Position) {
+    if (!surface || !painter?.detail) return null;
+    const at = rowAt(surface, rows, position);
+    const row = rows[at];
+    if (!row) return <p class="muted">This square does not stand out on this layer.</p>;
+    const [kind, words] = painter.words(row);
+    return (
+      <section class="stack tight" aria-label="What the layer says">
+        <p class="lead">
+          <b>{kind}.</b> {words}.
+        </p>
+        {surface.series && <CellSeries surface={surface} row={at} />}
+        <p class="muted small">{painter.detail(row)}</p>
+      </section>
+    );
+  }
+
   let message = null;
-  if (loaded.loading) message = <Progress step="Counting" />;
+  if (loaded.job) message = <JobProgress job={loaded.job} />;
+  else if (loaded.loading) message = frame && surface ? null : <Progress step="Counting" />;
   else if (loaded.error) message = <Awaited of={loaded}>{() => null}</Awaited>;
-  else if (!counts?.total) message = "No incidents match. Try a longer period or another offence.";
-  return { ...drawn, controls, message, span: [from, to] };
+  else if (surface && !rows.length) message = whyEmpty(surface, statistic, !span);
+  return {
+    data,
+    scale: painter?.scale,
+    controls,
+    message,
+    isLoading: loaded.loading,
+    caption: `${statistic.name}: ${describeFilter(state, shown)}`,
+    download: { ...query, layer: show },
+    span,
+    shown,
+    filter: filterOf(state, shown),
+    canPlay: !!span && !compares,
+    readingAt,
+  };
+}
+
+function whyEmpty(
+  { total, unlocated, notes, earlier_total }: Surface,
+  { nothing }: Statistic,
+  isArrivals: boolean,
+) {
+  if (total && total === unlocated) return "None of these incidents has a usable place.";
+  if (total || earlier_total) return nothing;
+  if (isArrivals)
+    return "Nothing that counts has arrived or changed since then. Try an earlier date.";
+  return (
+    notes.find((note) => note.startsWith("No ")) ??
+    "No incidents match. Try a longer period, a larger area or fewer filters."
+  );
 }

@@ -6,8 +6,8 @@ import type { MapSpec } from "./view";
 
 export type Geometry =
   | { type: "Point"; coordinates: Position }
-  | { type: "LineString"; coordinates: Position[] }
-  | { type: "Polygon"; coordinates: Position[][] }
+  | { type: "LineString" | "MultiPoint"; coordinates: Position[] }
+  | { type: "Polygon" | "MultiLineString"; coordinates: Position[][] }
   | { type: "MultiPolygon"; coordinates: Position[][][] };
 
 export interface Look {
@@ -54,7 +54,7 @@ export function boundsOf(shapes: Shape[]): MapSpec["bounds"] {
 /** Fills in what the "shapes" and "marks" layers read. */
 export function styled(shapes: Shape[], spec: MapSpec) {
   return shapes.map((it) => {
-    const isPoint = it.geometry.type === "Point";
+    const isPoint = it.geometry.type.endsWith("Point");
     const { colour = spec.scales.categories[0] as Colour, radius = 5 } = it.properties;
     const { width = isPoint ? 1 : 2, opacity = isPoint ? 0.9 : 0.25 } = it.properties;
     const stroke = isPoint && opacity ? [255, 255, 255, 220] : colour;

@@ -1,12 +1,13 @@
 /** What each of the map's layers contributes to the page. */
 
 import type { ComponentChildren } from "preact";
+import type { Query } from "../api";
 import type { Colour, Position } from "../types";
 import type { Change, MapState } from "./state";
 
 export interface MapSpec {
   layers: Record<string, unknown>[];
-  scales: Record<"risk" | "counts" | "errors" | "categories", Colour[]>;
+  scales: Record<"risk" | "counts" | "errors" | "categories" | "emerging", Colour[]>;
   bounds: [west: number, south: number, east: number, north: number] | null;
   kinds: string[];
 }
@@ -35,6 +36,11 @@ export interface LayerView {
   data: Record<string, unknown[] | undefined>;
   scale?: Scale | Categories;
   message?: ComponentChildren;
+  isLoading?: boolean;
+  /** What is drawn, in words. */
+  caption?: string;
+  /** The body of a request to /map/export, less the format and the role. */
+  download?: Query & { layer: string };
 }
 
 export const colourOf = (scale: Scale, value: number) =>

@@ -2,18 +2,34 @@ import { useMemo, useState } from "preact/hooks";
 import { TimelineChart } from "../charts/timeline";
 import { addDays } from "../format";
 import { useGet } from "../hooks";
-import { type Camera, MapCanvas } from "../map/canvas";
+import { Bottom } from "../map/bottom";
+import { type Bounds, type Camera, type Destination, MapCanvas } from "../map/canvas";
+import { Caveats } from "../map/caveats";
 import { useDistrictLayer } from "../map/districts";
 import { useForecastLayer } from "../map/forecast";
+import { periodOf } from "../map/forecast-data";
 import { Legend } from "../map/parts";
 import { usePastLayer } from "../map/past";
 import { type Place, PlacePanel } from "../map/place";
-import { type Shape, styled } from "../map/shapes";
-import { asText, numbersIn, readState, useMapState, writeState } from "../map/state";
+import { Play } from "../map/play";
+import type { Found } from "../map/search";
+import { useMapSpec } from "../map/shape-map";
+import { boundsOf, point, polygon, type Shape, styled } from "../map/shapes";
+import {
+  asText,
+  cornersAsText,
+  cornersIn,
+  numbersIn,
+  readState,
+  useMapState,
+  writeState,
+} from "../map/state";
+import { Toolbar } from "../map/toolbar";
 import type { Context, MapSpec } from "../map/view";
-import { may, useOverview, useTheme } from "../session";
+import { may, useOverview } from "../session";
 import type { Position, Timeline } from "../types";
 import { Awaited } from "../ui/feedback";
+import { filterOf, type Span } from "../ui/filters";
 import { Check, type Choice, Segments } from "../ui/forms";
 import { Card } from "../ui/layout";
 
@@ -37,85 +53,71 @@ function rememberCamera({ longitude, latitude, zoom }: Camera): void {
   );
 }
 
-function Caveats({ spec }: { spec: MapSpec }) {
-  const { masking, districts, area_is_provisional } = useOverview();
-  const addOne = may("manage_data") && <a href="/data/layers">Add them</a>;
-  return (
-    <>
-      {districts && <p class="notice small">You see only: {districts.join(", ")}.</p>}
-      {masking && (
-        <details class="notice small" open={!may("masked_records")}>
-          <summary>What is masked for your role</summary>
-          {masking}
-        </details>
-      )}
-      {area_is_provisional ? (
-        <p class="notice small">
-          The study area is provisional: it is drawn around the incidents until there is a boundary.{" "}
-          {addOne && <a href="/data/layers">Add a boundary and streets</a>}
-        </p>
-      ) : (
-        addOne &&
-        !spec.kinds.includes("streets") && (
-          <p class="notice small">
-            With a streets layer, places get names. <a href="/data/layers">Add layers</a>
-          </p>
-        )
-      )}
-    </>
-  );
-}
-
-function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpec["bounds"]> }) {
+function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
   const [state, change] = useMapState();
-  const [goTo, setGoTo] = useState<Camera | { zoom?: undefined } | undefined>(cameraInAddress);
+  const { by_month, first_day, last_day } = useOverview();
+  const [goTo, setGoTo] = useState<Destination | undefined>(cameraInAddress);
+  const [inView, setInView] = useState<Bounds>();
+  const [isDrawing, setDrawing] = useState(false);
+  const [found, setFound] = useState<Found>();
+  const [pointedAt, setPointedAt] = useState<Position>();
+  const [marked, setMarked] = useState<Shape[]>([]);
   const seesCells = may("masked_records");
   const layer = seesCells
     ? (LAYERS.find(([name]) => name === state.layer)?.[0] ?? "forecast")
     : "districts";
+  const [isPast, isDistricts] = [layer === "past", layer === "districts"];
 
   function visit(position: Position) {
     change({ at: asText(position) });
-    setGoTo({
-      longitude: position[0],
-      latitude: position[1],
-      zoom: Math.max(14.5, cameraInAddress()?.zoom ?? 0),
-    });
+    const zoom = Math.max(14.5, cameraInAddress()?.zoom ?? 0);
+    setGoTo({ longitude: position[0], latitude: position[1], zoom });
   }
   const context: Context = { state, change, spec, visit };
   const forecasting = useForecastLayer(context, layer === "forecast");
-  const past = usePastLayer(context, layer === "past");
-  const districts = useDistrictLayer(context, layer === "districts");
+  const past = usePastLayer(context, isPast, () => setDrawing(true));
+  const districts = useDistrictLayer(context, isDistricts, () => setDrawing(true));
   const view = { past, districts }[layer] ?? forecasting;
 
   const { forecast } = forecasting;
   const offence = forecast ? forecast.offence : state.offence;
-  const span: [string, string] = forecast
+  const span: Span = forecast
     ? [addDays(forecast.origin, -365), addDays(forecast.origin, -1)]
-    : past.span;
-  const at = layer === "districts" ? undefined : (numbersIn(state.at, 2) as Position | undefined);
-  const place = useGet<Place>(at && (forecast || layer === "past") ? "/place" : null, {
+    : (past.shown ?? [first_day ?? "", last_day ?? ""]);
+  const at = isDistricts ? undefined : (numbersIn(state.at, 2) as Position | undefined);
+  const place = useGet<Place>(at && (forecast || isPast) ? "/place" : null, {
+    ...(isPast ? past.filter : { offence, first_day: span[0], last_day: span[1] }),
     longitude: at?.[0],
     latitude: at?.[1],
     forecast: forecast?.id,
-    offence,
-    first_day: span[0],
-    last_day: span[1],
   });
   const selected = useMemo(
-    () =>
-      place.data && {
-        selection: [
-          { type: "Feature", geometry: { type: "Polygon", coordinates: [place.data.ring] } },
-        ],
-      },
+    () => place.data && { selection: [polygon(place.data.ring, {})] },
     [place.data],
   );
-  const [marked, setMarked] = useState<Shape[]>([]);
-  const marks = useMemo(() => styled(marked, spec), [marked, spec]);
-  const overTime = useGet<Timeline>(layer === "districts" ? null : "/counts/timeline", { offence });
-  const timeline = layer === "districts" ? districts.timeline : overTime.data;
-  const where = layer === "districts" && state.district ? ` in ${state.district}` : "";
+  const area = isPast || (isDistricts && may("exact_records")) ? state.area : undefined;
+  const drawn = useMemo(
+    () => [cornersIn(area) ?? []].filter((it) => it.length).map((it) => polygon(it, {})),
+    [area],
+  );
+  const marks = useMemo(() => {
+    const look = { colour: spec.scales.categories[2], width: 4, radius: 11, opacity: 0 };
+    const match: Shape[] = found
+      ? [{ type: "Feature", geometry: found.geometry, properties: { ...look, tip: found.name } }]
+      : [];
+    return styled(
+      [...(at ? marked : []), ...match, ...(pointedAt ? [point(pointedAt, look)] : [])],
+      spec,
+    );
+  }, [marked, !at, found, pointedAt, spec]);
+
+  const overTime = useGet<Timeline>(
+    isDistricts ? null : "/counts/timeline",
+    isPast ? filterOf(state) : { offence },
+  );
+  const timeline = isDistricts ? districts.timeline : overTime.data;
+  const where = layer !== "forecast" && state.district ? ` in ${state.district}` : "";
+  const playable = isDistricts ? districts.span : isPast && past.canPlay && past.span;
 
   return (
     <div class="workspace">
@@ -126,7 +128,8 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
             choices={LAYERS}
             value={layer}
             onValue={(name) => {
-              change({ layer: name, offence: offence ?? "" });
+              change({ layer: name, offence: offence ?? "", frame: "" });
+              setDrawing(false);
               if (name === "districts") setGoTo({});
             }}
           />
@@ -138,17 +141,54 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
         spec={spec}
         bounds={bounds}
         goTo={goTo}
-        data={{ ...view.data, ...selected, marks: at && marks }}
-        hidden={[state.places ? "" : "places", ...(layer === "districts" ? DETAILS : [])]}
-        onMoved={rememberCamera}
-        onPick={(position, { object }) =>
+        data={{ ...view.data, ...selected, drawn, marks }}
+        hidden={[state.places ? "" : "places", ...(isDistricts ? DETAILS : [])]}
+        drawing={
+          isDrawing
+            ? {
+                onDone: (corners) => {
+                  change({ area: cornersAsText(corners), at: "" });
+                  setDrawing(false);
+                },
+                onCancel: () => setDrawing(false),
+              }
+            : undefined
+        }
+        onMoved={(camera, edges) => {
+          rememberCamera(camera);
+          setInView(edges);
+        }}
+        onPick={(position, { object, layer: picked }) =>
           change(
-            layer === "districts"
-              ? { district: object?.properties?.colour ? object.properties.name : "" }
-              : { at: asText(object?.centre ?? position) },
+            isDistricts
+              ? { district: picked?.id === "areas" ? object.properties.name : "" }
+              : {
+                  at: asText(
+                    picked?.id === "shapes"
+                      ? object.geometry.coordinates
+                      : (object?.centre ?? position),
+                  ),
+                },
           )
         }
       >
+        <Toolbar
+          view={
+            forecast
+              ? {
+                  ...view,
+                  caption: `Forecast: ${offence ?? "All offences"} · ${periodOf(forecast)}`,
+                }
+              : view
+          }
+          onFound={(match) => {
+            setFound(match);
+            if (match)
+              setGoTo({
+                bounds: boundsOf([{ ...match, type: "Feature", properties: {} }]) ?? bounds,
+              });
+          }}
+        />
         {view.scale && (
           <Legend scale={view.scale}>
             <div class="row apart">
@@ -167,7 +207,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
             </div>
           </Legend>
         )}
-        {view.message && <div class="float message">{view.message}</div>}
+        {view.message && !isDrawing && <div class="float message">{view.message}</div>}
       </MapCanvas>
       {at && (place.data || place.error || place.loading) && (
         <PlacePanel
@@ -179,16 +219,34 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
           change={change}
           onMarks={setMarked}
           onClose={() => change({ at: "" })}
-        />
+        >
+          {isPast && past.readingAt(at)}
+        </PlacePanel>
       )}
-      <section class="timeline" aria-label="Timeline">
+      <Bottom
+        state={state}
+        change={change}
+        inView={inView}
+        selected={place.data?.counted_ring}
+        table={isPast ? { filter: past.filter, onVisit: visit, onPoint: setPointedAt } : undefined}
+        play={
+          playable && (
+            <Play
+              {...{ state, change }}
+              span={playable}
+              byMonth={by_month || isDistricts}
+              isLoading={view.isLoading}
+            />
+          )
+        }
+      >
         {timeline && (
           <TimelineChart
             title={`${offence ?? "All offences"}${where} per ${timeline.unit}`}
             hint={`Drag to map a period. Hollow bars are incomplete.${may("small_counts") ? "" : " Pale: up to this many are hidden."}${forecast ? " Line: forecast starts." : ""}`}
             timeline={timeline}
             chosen={
-              { past: past.span, districts: districts.span }[layer] ?? [
+              { past: span, districts: districts.shown }[layer] ?? [
                 timeline.buckets[0]?.first_day ?? "",
                 span[1],
               ]
@@ -198,20 +256,23 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: NonNullable<MapSpe
               change({
                 from,
                 to,
+                last: "",
+                frame: "",
+                since: "",
                 offence: offence ?? "",
-                layer: layer === "forecast" ? "past" : layer,
+                layer: isDistricts ? layer : "past",
               })
             }
           />
         )}
-      </section>
+      </Bottom>
     </div>
   );
 }
 
 export default function MapPage() {
   const { last_day } = useOverview();
-  const spec = useGet<MapSpec>("/map/spec", { theme: useTheme() });
+  const spec = useMapSpec();
   if (last_day && spec.data?.bounds)
     return <Workspace spec={spec.data} bounds={spec.data.bounds} />;
   return (

@@ -5,7 +5,7 @@ import { addDays, period, when } from "../format";
 import { useGet } from "../hooks";
 import { OffenceSelect } from "../map/parts";
 import type { Change, MapState } from "../map/state";
-import { may, useOverview } from "../session";
+import { agencyZone, may, useOverview } from "../session";
 import { Problem } from "./feedback";
 import { type Choice, Input, Segments, Select } from "./forms";
 
@@ -30,27 +30,40 @@ interface Choices {
 }
 
 const WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split(" ");
-const PRESETS = { "7 days": 7, "28 days": 28, "1 year": 365, All: 200_000 };
+const PRESETS: [name: string, label: string, days: number][] = [
+  ["7", "7 days", 7],
+  ["28", "28 days", 28],
+  ["365", "1 year", 365],
+  ["730", "2 years", 730],
+  ["all", "All", 200_000],
+];
 const clock = (hour: number) => `${String(hour).padStart(2, "0")}:00`;
 const hoursIn = ({ hours }: MapState) => hours?.split("-").map(Number) ?? [];
 const latest = (a: string, b: string) => (a > b ? a : b);
-const asDay = (text?: string) =>
+export const asDay = (text?: string) =>
   /^(19|20)\d\d-\d\d-\d\d$/.test(text ?? "") && Date.parse(text ?? "") ? text : undefined;
 
 /** The chosen dates: by default, the last `days` of the data. */
 export function useSpan(state: MapState, days = 365): Span {
   const { first_day, last_day } = useOverview();
   const to = asDay(state.to) ?? last_day ?? "2000-01-01";
-  const start = latest(addDays(to, 1 - days), first_day && first_day <= to ? first_day : "");
+  const length = PRESETS.find(([name]) => name === state.last)?.[2] ?? days;
+  const start = latest(addDays(to, 1 - length), first_day && first_day <= to ? first_day : "");
   return [asDay(state.from) ?? start, to];
+}
+
+/** "yesterday" stays a word in the address, so that a saved view serves every morning. */
+export function arrivedSince({ since }: MapState): string | undefined {
+  const today = new Date().toLocaleDateString("sv-SE", { timeZone: agencyZone() });
+  return since && (asDay(since) ?? addDays(today, -1));
 }
 
 /** The API's IncidentFilter, for a query or a JSON body. */
 export function filterOf(state: MapState, span?: Span) {
-  const { offence, weekdays, district, premises, area, since } = state;
+  const { offence, weekdays, district, premises, area } = state;
   const [first_hour, last_hour] = hoursIn(state);
   const when = { first_day: span?.[0], last_day: span?.[1], first_hour, last_hour, weekdays };
-  return { offence, ...when, district, premises, area, arrived_since: since };
+  return { offence, ...when, district, premises, area, arrived_since: arrivedSince(state) };
 }
 
 function inWords(state: MapState): [Finer, string][] {
@@ -60,7 +73,7 @@ function inWords(state: MapState): [Finer, string][] {
     hours: `${clock(first)} to ${clock(last + 1)}`,
     weekdays: WEEKDAYS.filter((_, at) => state.weekdays?.includes(String(at + 1))).join(", "),
     premises: state.premises,
-    since: `Arrived or changed since ${when(state.since ?? "")}`,
+    since: `Arrived or changed since ${when(arrivedSince(state) ?? "")}`,
     area: "Drawn area",
   };
   return FINER.filter((name) => state[name]).map((name) => [name, words[name] ?? ""]);
@@ -74,21 +87,30 @@ export const describeFilter = (state: MapState, span?: Span) =>
 
 function Dates({ span: [from, to], change }: { span: Span; change: Change }) {
   const { first_day, last_day } = useOverview();
-  const starts = Object.entries(PRESETS).map(
-    ([name, days]): Choice => [name, latest(addDays(last_day ?? to, 1 - days), first_day ?? "")],
-  );
+  const startOf = (days: number) => latest(addDays(last_day ?? to, 1 - days), first_day ?? "");
+  const preset = PRESETS.findLast(([, , days]) => startOf(days) === from && to === last_day);
   const date = { type: "date", min: "1900-01-01", max: "2099-12-31" } as const;
   return (
     <div class="stack tight">
       <div class="pair">
-        <Input label="From" {...date} value={from} onValue={(day) => change({ from: day })} />
-        <Input label="To" {...date} value={to} onValue={(day) => change({ to: day })} />
+        <Input
+          label="From"
+          {...date}
+          value={from}
+          onValue={(day) => day && change({ from: day, to, last: "" })}
+        />
+        <Input
+          label="To"
+          {...date}
+          value={to}
+          onValue={(day) => day && change({ from, to: day, last: "" })}
+        />
       </div>
       <Segments
         label="Period, up to the end of the data"
-        choices={starts.map(([name]) => [name, name])}
-        value={starts.findLast(([, start]) => start === from && to === last_day)?.[0] ?? ""}
-        onValue={(name) => change({ from: new Map(starts).get(name), to: last_day ?? "" })}
+        choices={PRESETS.map(([name, label]) => [name, label])}
+        value={preset?.[0] ?? ""}
+        onValue={(last) => change({ last, from: "", to: "" })}
       />
     </div>
   );

@@ -1,5 +1,98 @@
 """The slow analyses of the Map page."""
 
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.emerging import CLASSES, classify, mann_kendall
+from beatcast.analysis.getis_ord import gi_star
+from beatcast.disclosure.emerging import FEWEST_STEPS, Class, Emerging, EmergingOrder, Series
+from beatcast.disclosure.surfaces import MOST_CELLS, Ground, peaks, surface
+from beatcast.domain import CELL_METRES, Progress
+from beatcast.errors import Refusal
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by_cell, count_by_cell_and_step
+from beatcast.store.vault import Vault
 from beatcast_worker.tasks.analyses import Analyse
 
-ANALYSES: dict[str, Analyse] = {}
+MOST_CELL_STEPS = 20_000_000
+MOST_SERIES_VALUES = 1_000_000
+LISTED_PER_CLASS = 8
+
+
+def emerging(session: Session, _: Vault, given: dict[str, Any], progress: Progress) -> Emerging:
+    order = EmergingOrder.model_validate(given)
+    progress(0.05, "Counting by square and step")
+    totals = count_by_cell(session, order.selection, CELL_METRES)
+    ground = Ground(session, order.selection, totals, order.reach)
+    if ground.cells.height * len(order.steps) > MOST_CELL_STEPS:
+        raise Refusal("That is too many squares and steps. Choose a longer step, or a district.")
+    starts = [first for first, _ in order.steps]
+    counts = count_by_cell_and_step(session, order.selection, CELL_METRES, starts)
+    missing = get_agency(session).missing_days
+    steps, tests = [], []
+    for number, (first, last) in enumerate(order.steps):
+        progress(0.3 + 0.5 * number / len(starts), f"Testing step {number + 1} of {len(starts)}")
+        # A step in which the source was mostly silent would break every run of hot steps.
+        if 2 * sum(first <= day <= last for day in missing) <= (last - first).days:
+            steps.append((first, last))
+            tests.append(gi_star(ground.values(counts.filter(step=number)), ground.around))
+    if len(steps) < FEWEST_STEPS:
+        raise Refusal(f"Fewer than {FEWEST_STEPS} steps have data. Choose a longer period.")
+
+    progress(0.8, "Finding trends and naming places")
+    states = np.array([test.state for test in tests])
+    tested = np.flatnonzero(states.any(axis=0))
+    states = states[:, tested]
+    z = np.array([test.z[tested] for test in tests])
+    nearby = np.array([test.nearby[tested] for test in tests], int)
+    trend = mann_kendall(z)
+    classes = classify(states, trend)
+    cells = ground.cells[tested].with_columns(
+        kind=pl.Series([*CLASSES]).gather(classes),
+        steps_hot=(states > 0).sum(axis=0),
+        steps_cold=(states < 0).sum(axis=0),
+        nearby_last_step=nearby[-1],
+        z_last_step=z[-1],
+        trend_z=trend.z,
+        trend_p=trend.p,
+        column=np.arange(len(tested)),
+    )
+    cells = cells.filter(classes >= 0).sort("z_last_step", descending=True)
+    gaps = len(starts) - len(steps)
+    notes = [f"Steps left out for lack of data: {gaps}."] if gaps else []
+    if cells.height > (most := min(MOST_CELLS, MOST_SERIES_VALUES // len(steps))):
+        notes.append(f"Only the {most:,} hottest squares are drawn. Choose an area.")
+        cells = cells.head(most)
+    apart, ranked = 2 * order.reach, cells.with_row_index("row")
+    found = surface(
+        session, order.selection, totals, cells.drop("column"), apart=apart, notes=notes
+    )
+    return Emerging(
+        **dict(found),
+        steps=steps,
+        classes=[
+            Class(
+                name=name,
+                number=number,
+                rule=rule,
+                squares=members.height,
+                busiest=peaks(session, members, apart, LISTED_PER_CLASS),
+            )
+            for number, (name, rule) in enumerate(CLASSES.items())
+            if (members := ranked.filter(kind=name)).height
+        ],
+        series=[
+            Series(
+                nearby=nearby[:, at].tolist(),
+                z=z[:, at].round(2).tolist(),
+                states=states[:, at].tolist(),
+            )
+            for at in cells["column"]
+        ],
+    )
+
+
+ANALYSES: dict[str, Analyse] = {"emerging": emerging}

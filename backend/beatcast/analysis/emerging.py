@@ -1,0 +1,70 @@
+"""Emerging hot spots: each cell's run of hot and cold steps, and its trend, make its class."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+from scipy.stats import rankdata
+
+from beatcast.analysis.arrays import Floats, Ints
+
+TREND_LEVEL = 0.05
+
+# The first that fits gives the class.
+RULES = {
+    "Intensifying": "{Hot} in the last step and in at least 90% of steps, and growing more so.",
+    "Diminishing": "{Hot} in the last step and in at least 90% of steps, but growing less so.",
+    "Persistent": "{Hot} in the last step and in at least 90% of steps, with no trend.",
+    "Historical": "{Hot} in at least 90% of steps, but not in the last.",
+    "New": "{Hot} in the last step, and never before.",
+    "Consecutive": "{Hot} in an unbroken closing run of under 90% of steps, and never before it.",
+    "Oscillating": "{Hot} in the last step and in under 90% of steps, and {cold} at some time.",
+    "Sporadic": "{Hot} in the last step, on and off in under 90% of steps, and never {cold}.",
+}
+CLASSES = {
+    f"{name} {hot} spot": rule.format(Hot=hot.capitalize(), cold=cold)
+    for hot, cold in (("hot", "cold"), ("cold", "hot"))
+    for name, rule in RULES.items()
+}
+
+
+class Trend(NamedTuple):
+    z: Floats
+    p: Floats
+
+
+def mann_kendall(series: Floats) -> Trend:
+    """Of each column, corrected for ties and continuity. `p` is two-sided."""
+    n = len(series)
+    score = sum(np.sign(series[step:] - series[step - 1]).sum(axis=0) for step in range(1, n))
+    tied = rankdata(series, "max", axis=0) - rankdata(series, "min", axis=0) + 1
+    variance = (n * (n - 1) * (2 * n + 5) - ((tied - 1) * (2 * tied + 5)).sum(axis=0)) / 18
+    z = (score - np.sign(score)) / np.sqrt(np.maximum(variance, 1))
+    return Trend(z, 2 * ndtr(-np.abs(z)))
+
+
+def classify(states: Ints, trend: Trend) -> Ints:
+    """For each column of 1 (hot), -1 (cold) and 0, its place in CLASSES, or -1."""
+    direction = np.sign(trend.z) * (trend.p < TREND_LEVEL)
+    hot, cold = (_fitting(sign * states, sign * direction) for sign in (1, -1))
+    # A long cold past says more than one hot step at its end.
+    is_cold = (cold >= 0) & ((hot < 0) | (cold < hot))
+    return np.where(is_cold, cold + len(RULES), hot)
+
+
+def _fitting(states: Ints, direction: Floats) -> Ints:
+    hot = states > 0
+    steps, now = hot.sum(axis=0), hot[-1]
+    mostly = 10 * steps >= 9 * len(states)
+    closing_run = hot[::-1].cumprod(axis=0).sum(axis=0)
+    fits = {
+        "Intensifying": now & mostly & (direction > 0),
+        "Diminishing": now & mostly & (direction < 0),
+        "Persistent": now & mostly,
+        "Historical": mostly,
+        "New": now & (steps == 1),
+        "Consecutive": now & (closing_run == steps),
+        "Oscillating": now & (states < 0).any(axis=0),
+        "Sporadic": now,
+    }
+    return np.select([fits[name] for name in RULES], range(len(RULES)), -1)

@@ -1,0 +1,122 @@
+"""Where incidents gather: points, counts, density, Gi* and local Moran.
+
+The cell size is fixed: two sizes together would place an incident closer than either. Every
+statistic starts from the counts by cell, so it tells a masked role nothing more than they do.
+"""
+
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from beatcast.analysis.getis_ord import gi_star
+from beatcast.analysis.local_moran import local_moran
+from beatcast.analysis.neighbourhoods import FALSE_DISCOVERY_RATE, adjusted
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.surfaces import (
+    MOST_CELLS,
+    Ground,
+    Surface,
+    grid_over,
+    selected_area,
+    spread_over,
+    surface,
+)
+from beatcast.domain import CELL_METRES
+from beatcast.errors import Refusal
+from beatcast.store.audit import Action
+from beatcast.store.counts import count_by_cell, count_by_point
+
+# Up to here, density is drawn on half-size cells, which look smoother.
+FINE_DENSITY_KM2 = 400
+
+Reach = Annotated[int, Field(ge=150, le=1000, description="A neighbourhood's radius in metres.")]
+
+
+class Nearby(IncidentFilter):
+    reach: Reach = 400
+
+
+def incident_points(gate: Gate, wanted: IncidentFilter) -> Surface:
+    """Incidents on one point are one row, under the commonest offence group there."""
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    is_exact = gate.may(Permission.EXACT_RECORDS)
+    counts = count_by_point(session, selection, 1 if is_exact else CELL_METRES, MOST_CELLS + 1)
+    if counts.height > MOST_CELLS:
+        raise Refusal("That is too many incidents to draw one by one. Narrow it, or show counts.")
+    groups = {offence.id: offence.group.name for offence in gate.offences}
+    offence = pl.col("offence_id").replace_strict(groups, return_dtype=pl.String)
+    points = (
+        counts.drop_nulls()
+        .group_by("x", "y", offence=offence)
+        .agg(pl.sum("count"))
+        .sort("count", "offence", descending=True)
+        .group_by("x", "y")
+        .agg(pl.sum("count"), pl.first("offence"), of_that_offence=pl.first("count"))
+        .sort("count", "x", "y", descending=True)
+    )
+    if is_exact and points.height:
+        gate.audit(Action.LIST, f"Mapped {points['count'].sum():,} incidents at their exact points")
+    return surface(session, selection, counts, points, side=1)
+
+
+def cell_counts(gate: Gate, wanted: IncidentFilter) -> Surface:
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    counts = count_by_cell(session, selection, CELL_METRES)
+    cells = counts.drop_nulls().select("x", "y", "count").sort("count", "x", "y", descending=True)
+    return surface(session, selection, counts, cells)
+
+
+def density(gate: Gate, wanted: Nearby) -> Surface:
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    counts = count_by_cell(session, selection, CELL_METRES)
+    area = selected_area(session, selection)
+    if not area.area:
+        return surface(session, selection, counts, counts.select("x", "y").clear())
+    side = CELL_METRES // 2 if area.area < FINE_DENSITY_KM2 * 1e6 else CELL_METRES
+    grid, whole = grid_over(area, side), grid_over(area, CELL_METRES)
+    parent = whole.cell_of(grid.west, grid.south)
+    parts = spread_over(whole, counts)[parent] / np.bincount(parent)[parent]
+    smooth = grid.smooth(parts, wanted.reach / 2) * 1e6 / side**2
+    cells = pl.DataFrame({"x": grid.west + side / 2, "y": grid.south + side / 2, "per_km2": smooth})
+    cells = cells.filter(pl.col("per_km2") > smooth.mean()).sort("per_km2", descending=True)
+    return surface(session, selection, counts, cells, side=side, apart=2 * wanted.reach)
+
+
+def hot_and_cold_spots(gate: Gate, wanted: Nearby) -> Surface:
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    counts = count_by_cell(session, selection, CELL_METRES)
+    ground = Ground(session, selection, counts, wanted.reach)
+    values = ground.values(counts)
+    found = gi_star(values, ground.around)
+    cells = ground.cells.with_columns(
+        kind=pl.Series(["Cold spot", None, "Hot spot"]).gather(found.state + 1),
+        count=values.astype(int),
+        nearby=found.nearby.astype(int),
+        expected=found.expected,
+        z=found.z,
+        adjusted_p=found.p,
+    )
+    cells = cells.drop_nulls().sort("z", descending=True)
+    return surface(session, selection, counts, cells, apart=2 * wanted.reach)
+
+
+def clusters_and_outliers(gate: Gate, wanted: Nearby) -> Surface:
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(wanted)
+    counts = count_by_cell(session, selection, CELL_METRES)
+    ground = Ground(session, selection, counts, wanted.reach)
+    values = ground.values(counts)
+    found = local_moran(values, ground.around)
+    kinds = pl.Series(["Low among low", "Low among high", "High among low", "High among high"])
+    cells = ground.cells.with_columns(
+        kind=kinds.gather(2 * found.is_high + found.among_high),
+        count=values.astype(int),
+        neighbours_mean=found.neighbours_mean,
+        morans_i=found.value,
+        adjusted_p=adjusted(found.p),
+    )
+    cells = cells.filter(pl.col("adjusted_p") <= FALSE_DISCOVERY_RATE)
+    cells = cells.sort("count", "neighbours_mean", descending=True)
+    return surface(session, selection, counts, cells, apart=2 * wanted.reach)

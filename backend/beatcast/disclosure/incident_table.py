@@ -1,0 +1,91 @@
+"""The table under the map, which also tells what the latest imports did to each record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import shapely
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from beatcast.disclosure.filters import Corners
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.incidents import IncidentPage, Listed, records_for, shown
+from beatcast.disclosure.policy import Permission
+from beatcast.store.counts import count_by
+from beatcast.store.imports import Import
+from beatcast.store.incidents import Incident, Order, Record, versions_before
+
+COMPARED = {
+    "time": ("occurred", "occurred_to"),
+    "report time": ("reported",),
+    "place": ("longitude", "latitude"),
+    "premises": ("premises",),
+    "method": ("mo",),
+}
+
+
+class TableRequest(IncidentPage):
+    order: Order = "newest"
+    within: Corners | None = None
+
+
+class News(BaseModel):
+    at: datetime
+    what: str
+
+
+class IncidentTable(BaseModel):
+    total: int = Field(description="The same as the map's.")
+    unfounded: int = Field(description="Listed among what has changed, but not in the total.")
+    rows: Listed
+    news: list[News] | None = Field(description="For each row, with `arrived_since`.")
+
+
+def incident_table(gate: Gate, request: TableRequest) -> IncidentTable:
+    session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(request)
+    if request.within:
+        inner = gate.select(IncidentFilter(area=request.within))
+        both = shapely.intersection_all(shapely.from_wkt([inner.area, selection.area]))
+        selection = replace(selection, area=both.buffer(0).wkt, area_by_cell=inner.area_by_cell)
+    since = selection.first_import
+    selection = replace(selection, with_unfounded=since is not None)
+    counts = count_by(session, selection, Incident.unfounded)
+    records = records_for(gate, selection, request.limit, request.offset, request.order)
+    news = None if since is None else _news(gate, session, records, since)
+    return IncidentTable(
+        total=counts.get(False, 0),
+        unfounded=counts.get(True, 0),
+        news=news,
+        rows=shown(gate, records),
+    )
+
+
+def _news(gate: Gate, session: Session, records: Sequence[Record], since: int) -> list[News]:
+    versions = versions_before(session, since, [record.case_key for record in records])
+    arrivals = {key: session.get_one(Import, key).made_at for key in {r.import_id for r in records}}
+    return [
+        News(
+            at=arrivals[record.import_id],
+            what=_what(gate, record, [old for old in versions if old.case_key == record.case_key]),
+        )
+        for record in records
+    ]
+
+
+def _what(gate: Gate, record: Record, earlier: Sequence[Record]) -> str:
+    if record.unfounded:
+        return "Unfounded"
+    if not earlier:
+        return "New"
+    old = next((old for old in earlier if old.offence_id == record.offence_id), earlier[0])
+    changes = [
+        name
+        for name, fields in COMPARED.items()
+        if any(getattr(old, field) != getattr(record, field) for field in fields)
+    ]
+    if old.offence_id != record.offence_id:
+        changes.insert(0, f"offence (was {gate.labels[old.offence_id]})")
+    if old.unfounded:
+        changes.insert(0, "no longer unfounded")
+    return f"Changed: {', '.join(changes) or 'other details'}"

@@ -1,0 +1,144 @@
+"""The common form of the map's layers of past incidents, and the ground they are computed on."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+import shapely
+from pydantic import BaseModel, Field
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.arrays import Floats
+from beatcast.analysis.grid import Grid
+from beatcast.analysis.neighbourhoods import Neighbourhoods
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.filters import district_area
+from beatcast.domain import CELL_METRES, Precision
+from beatcast.errors import Refusal
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by
+from beatcast.store.incidents import Incident, Selection
+from beatcast.store.layers import place_names
+
+LISTED = 20
+MOST_CELLS = 100_000
+FEWEST_CELLS = 30
+
+# Grids are dear to make, and most requests are for the same few.
+grid_over = lru_cache(8)(Grid)
+
+
+class Peak(BaseModel):
+    name: str | None
+    centre: list[float]
+    row: int
+
+
+class Surface(BaseModel):
+    total: int = Field(description="The incidents that match, with the unlocated ones.")
+    unlocated: int
+    notes: list[str]
+    side: int = Field(description="In metres. With 1, the cells are points.")
+    edges: list[list[float]] = Field(description="A cell's south and west edges, in degrees.")
+    cells: dict[str, list[Any]] = Field(description="Columns, with a row for each cell's centre.")
+    busiest: list[Peak]
+
+
+def surface(
+    session: Session,
+    selection: Selection,
+    counts: pl.DataFrame,
+    cells: pl.DataFrame,
+    *,
+    side: int = CELL_METRES,
+    apart: float = 0,
+    notes: list[str] | None = None,
+) -> Surface:
+    """`cells` have an x and a y, and come most notable first. Those listed lie `apart`."""
+    notes = [*left_out(session, selection), *(notes or [])]
+    if cells.height > MOST_CELLS:
+        notes.append(f"Only the {MOST_CELLS:,} most notable squares are drawn. Choose an area.")
+        cells = cells.head(MOST_CELLS)
+    projection = Projection(get_agency(session).srid or 3857)
+    centres = projection.points(cells["x"], cells["y"])
+    x, y = (cells.select("x", "y").mean().row(0)) if cells.height else (0, 0)
+    corners = np.column_stack(projection.to_degrees([x, x + side, x], [y, y, y + side]))
+    columns = cells.drop("x", "y").with_columns(pl.selectors.float().round_sig_figs(4))
+    return Surface(
+        total=int(counts["count"].sum()),
+        unlocated=int(counts.filter(pl.col("x").is_null())["count"].sum()),
+        notes=notes,
+        side=side,
+        edges=(corners[1:] - corners[0]).tolist(),
+        cells={"longitude": centres[:, 0].tolist(), "latitude": centres[:, 1].tolist()}
+        | columns.to_dict(as_series=False),
+        busiest=peaks(session, cells.with_row_index("row"), apart),
+    )
+
+
+def peaks(session: Session, cells: pl.DataFrame, apart: float, most: int = LISTED) -> list[Peak]:
+    """The first cells, less those close to an earlier one: else one spot would fill the list."""
+    x, y = cells["x"].to_numpy(), cells["y"].to_numpy()
+    rows: list[int] = []
+    is_open = np.ones(cells.height, bool)
+    while is_open.any() and len(rows) < most:
+        rows.append(first := int(is_open.argmax()))
+        is_open &= np.hypot(x - x[first], y - y[first]) > apart
+    centres = Projection(get_agency(session).srid or 3857).points(x[rows], y[rows]).tolist()
+    found = zip(place_names(session, centres), centres, cells["row"].gather(rows), strict=True)
+    return [Peak(name=name, centre=centre, row=row) for name, centre, row in found]
+
+
+def left_out(session: Session, selection: Selection) -> list[str]:
+    if selection.hours is None and selection.weekdays is None:
+        return []
+    # Weekdays stay, where an hour is asked for too: a record without a day has no hour either.
+    wider = replace(selection, hours=None) if selection.hours else replace(selection, weekdays=None)
+    found = count_by(session, wider, Incident.occurred_precision)
+    vague = found.get(Precision.MONTH, 0) + bool(selection.hours) * found.get(Precision.DAY, 0)
+    what, name = ("time of day", "hours") if selection.hours else ("exact day", "weekdays")
+    if vague and vague == sum(found.values()):
+        return [f"No incident in these dates has a recorded {what}. Remove the filter by {name}."]
+    return [f"{vague:,} more have no recorded {what}, and are left out."] if vague else []
+
+
+def selected_area(session: Session, selection: Selection) -> BaseGeometry:
+    """The part of the study area that the selection covers, in metres."""
+    agency = get_agency(session)
+    area = Projection(agency.srid or 3857).shape_in_metres(agency.outline or shapely.Polygon())
+    area = shapely.make_valid(area)
+    if selection.districts is not None:
+        area = area.intersection(district_area(session, agency, list(selection.districts)))
+    return area if selection.area is None else area.intersection(shapely.from_wkt(selection.area))
+
+
+class Ground:
+    """The cells that a statistic compares: those centred in the area, and any with an incident."""
+
+    def __init__(
+        self, session: Session, selection: Selection, counts: pl.DataFrame, reach: int
+    ) -> None:
+        area = selected_area(session, selection)
+        # A neighbourhood must be a small part of the whole that it is compared with.
+        if area.area < (least := max(FEWEST_CELLS * CELL_METRES**2, 3 * np.pi * reach**2)):
+            raise Refusal(
+                f"The area is too small to compare its parts: with a reach of {reach} m, it takes "
+                f"{least / 1e6:.1f} km². Choose a larger area or a shorter reach, or show counts."
+            )
+        self._grid = grid = grid_over(area, CELL_METRES)
+        x, y = grid.west + CELL_METRES / 2, grid.south + CELL_METRES / 2
+        shapely.prepare(area)
+        self._kept = shapely.intersects_xy(area, x, y) | (spread_over(grid, counts) > 0)
+        self.around = Neighbourhoods(grid.raster(self._kept * 1.0) > 0, reach / CELL_METRES)
+        self.cells = pl.DataFrame({"x": x[self._kept], "y": y[self._kept]})
+
+    def values(self, counts: pl.DataFrame) -> Floats:
+        return spread_over(self._grid, counts)[self._kept]
+
+
+def spread_over(grid: Grid, counts: pl.DataFrame) -> Floats:
+    x, y, count = counts.drop_nulls().select("x", "y", "count").to_numpy().reshape(-1, 3).T
+    return grid.total(grid.cell_of(x.astype(np.int64), y.astype(np.int64)), count.astype(float))

@@ -1,0 +1,59 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.support import PLANTED, table
+
+
+def test_an_analysts_morning_on_the_map(city, serve, visit):
+    city.sql("UPDATE imports SET made_at = '2025-01-01'")
+    late = PLANTED | {"Case Number": "LATE-1", "Occurred From": "2019-05-05 10:10"}
+    city.load(table(",".join(late.values()), header=",".join(late)))
+    analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&last=28")
+    page = analyst.page
+    total = page.get_by_role("region", name="Counts").locator(".figure")
+
+    analyst.press("What arrived since yesterday?")
+    expect(page.get_by_role("row", name="LATE-1")).to_contain_text(re.compile("New.*5 May 2019"))
+    expect(total).to_have_text("1")
+    page.get_by_role("button", name="Remove the filter").click()
+
+    page.get_by_text("More filters").click()
+    analyst.press("Sat")
+    analyst.press("Draw an area")
+    for x, y in ((330, 220), (600, 200), (500, 330), (330, 220)):
+        page.locator(".surface").click(position={"x": x, "y": y})
+    analyst.sees("Drawn area")
+    expect(page.locator("progress, [aria-busy=true]")).to_have_count(0)
+    expect(page.locator(".incident-table p b")).to_contain_text(f"{total.inner_text()} incident")
+    analyst.finds_it_accessible()
+    analyst.press("Export")
+    assert len(json.loads(analyst.downloaded("Incidents: GeoJSON"))["features"]) == int(
+        total.inner_text()
+    )
+    with page.expect_download() as picture:
+        analyst.press("Picture: PNG")
+    assert picture.value.path().stat().st_size > 50_000
+
+    page.goto("/map?layer=past&last=28&show=hot-spots")
+    analyst.press("Play through these dates")
+    analyst.sees("5 Dec 2024")
+    analyst.press("Whole period")
+    page.get_by_label("Show", exact=True).select_option("emerging")
+    page.locator("ol.ranking button").first.click()
+    analyst.sees("The rule:")
+    analyst.sees("Mann-Kendall")
+    analyst.press("Views")
+    analyst.fill(Name="Rising")
+    analyst.press("Save this view")
+    expect(page.get_by_role("link", name="Rising")).to_have_attribute(
+        "href", re.compile("emerging")
+    )
+    analyst.press("Close", page.get_by_role("dialog"))
+    camera = page.url
+    page.get_by_role("combobox", name="Find a street").fill("eastside")
+    expect(page.get_by_role("listbox")).to_contain_text("Eastside")
+    analyst.finds_it_accessible()
+    page.keyboard.press("Enter")
+    expect(page).not_to_have_url(camera)
