@@ -46,6 +46,6 @@ if __name__ == "__main__":
         classed = np.array([(classes_of(cube, around) >= 0).sum() for cube in cubes])
         by_z = [(adjusted(2 * ndtr(-abs(gi_star(c[-1], around).z))) <= 0.05).sum() for c in cubes]
         print(
-            f"Noise, {incidents} incidents a step on 8,100 cells: {(classed > 0).sum()} of 100 runs "
+            f"Noise, {incidents} a step on 8,100 cells: {(classed > 0).sum()} of 100 runs "
             f"class any cell, {classed.mean():.2f} cells a run. By z alone: {np.mean(by_z):.1f}."
         )
