@@ -71,9 +71,7 @@ def time_pages(client: httpx.Client, role: str) -> None:
                     1000 * it.raise_for_status().elapsed.total_seconds() for it in answers
                 )
             )
-        print(
-            f"{name}, {role}: all offences {medians[0]:.0f} ms, one at most {max(medians[1:]):.0f} ms"
-        )
+        print(f"{name}, {role}: all {medians[0]:.0f} ms, one offence {max(medians[1:]):.0f} ms")
 
 
 def job(client: httpx.Client, name: str, request: dict[str, str]) -> tuple[float, dict]:
@@ -93,7 +91,8 @@ def time_jobs(client: httpx.Client) -> None:
         seconds, found = job(client, "near-repeats", request)
         ratio = found["near"]["observed"] / found["near"]["expected"]
         print(
-            f"Knox job, {name}: {found['tested']:,} incidents, {found['permutations']} permutations, ratio {ratio:.2f}, {seconds:.1f} s"
+            f"Knox job, {name}: {found['tested']:,} incidents, "
+            f"{found['permutations']} permutations, ratio {ratio:.2f}, {seconds:.1f} s"
         )
     for offence in OFFENCES:
         seconds, found = job(client, "outlook", {"offence": offence})

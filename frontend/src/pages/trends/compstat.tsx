@@ -1,3 +1,182 @@
+import { useState } from "preact/hooks";
+import { url } from "../../api";
+import { counted, when, whole } from "../../format";
+import { useGet } from "../../hooks";
+import { Notes } from "../../ui/feedback";
+import { describeFilter, Filters, filterOf } from "../../ui/filters";
+import { Input, Segments } from "../../ui/forms";
+import { Card } from "../../ui/layout";
+import { type Comparison, CompStatTable, FLAGS, type Row } from "./compstat-table";
+import {
+  Guide,
+  groupBy,
+  mapLink,
+  Nothing,
+  Result,
+  Sheet,
+  signed,
+  unlocatedNote,
+  useView,
+  type View,
+} from "./parts";
+
+interface Report {
+  as_of: string;
+  whole: string;
+  windows: Comparison[];
+  rows: Row[];
+  unlocated: number;
+  notes: string[];
+}
+
+const FLAGS_SHOWN = 6;
+
+function StandOut({ report, view }: { report: Report; view: View }) {
+  const [all, setAll] = useState(false);
+  const order = (row: Row) => report.windows.findIndex((it) => it.window === row.window);
+  const flagged = report.rows
+    .filter((row) => row.flag && (row.offence || !view.offence))
+    .sort((a, b) => order(a) - order(b) || Math.abs(b.z) - Math.abs(a.z));
+  if (!flagged.length) return <p>No change stands out from chance.</p>;
+  return (
+    <div class="stack tight">
+      <h3>
+        {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out, newest
+        first
+      </h3>
+      <ul class="flags">
+        {flagged.slice(0, all ? undefined : FLAGS_SHOWN).map((row) => {
+          const { title, now } = report.windows[order(row)] as Comparison;
+          const only = {
+            offence: row.offence ?? view.offence,
+            district: row.area ?? view.district,
+          };
+          return (
+            <li key={`${row.area} ${row.offence} ${row.window}`}>
+              <span class={`badge flag-${row.flag}`}>{FLAGS[row.flag ?? "rise"]}</span>
+              <span>
+                <a
+                  href={mapLink({
+                    ...view,
+                    ...only,
+                    layer: "past",
+                    from: now.first_day,
+                    to: now.last_day,
+                  })}
+                >
+                  {row.offence ?? "All offences"}, {row.area ?? report.whole}
+                </a>
+                <br />
+                <span class="muted">
+                  {title}: from {whole(row.before)} to {whole(row.now)} (z {signed(row.z, 1)})
+                </span>
+              </span>
+            </li>
+          );
+        })}
+      </ul>
+      {flagged.length > FLAGS_SHOWN && (
+        <button type="button" class="link" onClick={() => setAll(!all)}>
+          {all ? "Show fewer" : `Show all ${flagged.length}`}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Tables({ report, view, file }: { report: Report; view: View; file: string }) {
+  const { windows, rows, notes } = report;
+  const [narrow, setNarrow] = useState(1);
+  const byArea = groupBy(rows, (row) => row.area);
+  const areas = [...byArea.keys()].filter((area) => area !== null);
+  const table = (label: string, by: "offence" | "area", lines: Row[] = []) => (
+    <CompStatTable {...{ label, by, windows, narrow }} rows={lines} whole={report.whole} />
+  );
+  const totals = rows.filter((row) => !row.offence);
+  const actions = (
+    <div class="row actions">
+      <button type="button" onClick={() => print()}>
+        Print
+      </button>
+      <a class="button" href={file} download={`compstat-${report.as_of}.xlsx`}>
+        Download xlsx
+      </a>
+    </div>
+  );
+  return (
+    <div class="stack printable compstat">
+      <Card
+        title={`CompStat as of ${when(report.as_of)}`}
+        about={describeFilter(view)}
+        action={actions}
+      >
+        {rows.some((row) => row.now || row.before) ? (
+          <StandOut report={report} view={view} />
+        ) : (
+          <Nothing />
+        )}
+        <Notes notes={notes} />
+      </Card>
+      <div class="narrow-only">
+        <Segments
+          label="Window"
+          choices={windows.map((it, at) => [String(at), it.title])}
+          value={String(narrow)}
+          onValue={(at) => setNarrow(Number(at))}
+        />
+      </div>
+      <Card title={report.whole}>
+        {table(report.whole, "offence", byArea.get(null))}
+        <p class="muted small">
+          † Missing or late reports may have made this change.{" "}
+          {unlocatedNote(report.unlocated, "counted in this year's totals, but in no district")}
+        </p>
+        <Guide
+          read="z = 2(√now − √before). Beyond ±3 it is flagged, as more than chance would usually make. The year is set against the same dates of last year."
+          misleads="z knows nothing of seasons, holidays or changes in recording, and it flags too readily when a count is near zero. Among hundreds of comparisons, one or two are flagged by chance."
+        />
+      </Card>
+      {areas.length > 0 && (
+        <Card title="By district">
+          {table("By district", "area", [
+            ...totals.filter((row) => row.area),
+            ...totals.filter((row) => !row.area),
+          ])}
+        </Card>
+      )}
+      {!view.offence &&
+        areas.map((area) => (
+          <Card key={area} title={area}>
+            {table(area, "offence", byArea.get(area))}
+          </Card>
+        ))}
+    </div>
+  );
+}
+
 export default function Page() {
-  return null;
+  const [view, change] = useView<"as_of">();
+  const query = { ...filterOf(view), as_of: view.as_of };
+  const report = useGet<Report>("/trends/compstat", query);
+  const controls = (
+    <>
+      {" "}
+      <Input
+        label="As of (periods end the day before)"
+        type="date"
+        min="1900-01-01"
+        max="2099-12-31"
+        value={view.as_of ?? report.data?.as_of}
+        onValue={(as_of) => change({ as_of })}
+      />
+      <Filters state={view} change={change} />
+    </>
+  );
+  return (
+    <Sheet controls={controls}>
+      <Result of={report}>
+        {(data) => <Tables report={data} view={view} file={url("/trends/compstat.xlsx", query)} />}
+      </Result>
+    </Sheet>
+  );
 }

@@ -1,3 +1,199 @@
+import { axisStyle, Chart, type Ink } from "../../charts/chart";
+import { counted, percent, period, whole } from "../../format";
+import { useGet } from "../../hooks";
+import type { Change } from "../../map/state";
+import { may } from "../../session";
+import { describeFilter, Filters, filterOf, type Span, useSpan } from "../../ui/filters";
+import { Card, Figure } from "../../ui/layout";
+import { Footnotes, Guide, Nothing, Result, Sheet, unlocatedNote, useView } from "./parts";
+
+interface Hours extends Record<"total" | "timed" | "spread" | "too_long" | "unlocated", number> {
+  first_timed: string | null;
+  last_timed: string | null;
+  hours: number[][];
+}
+
+const DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
+const SHORT_DAYS = DAYS.map((day) => day.slice(0, 3));
+const clock = (hour: number) => `${String(hour % 24).padStart(2, "0")}:00`;
+const CLOCKS = Array.from({ length: 24 }, (_, hour) => clock(hour));
+const FEW = 100;
+const STRETCH = 4;
+
+const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+const share = (value: number) =>
+  value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 3 : 1 });
+
+/** Where the busiest run of hours starts, going round the clock, and how much it holds. */
+function busiest(values: number[], length: number): [start: number, count: number] {
+  const sums = values.map((_, at) => sum([...values, ...values].slice(at, at + length)));
+  const most = Math.max(...sums);
+  return [sums.findIndex((it) => it > most - 1e-4), most];
+}
+
+const axis = (name: string, data: string[] | undefined, ink: Ink, nameGap = 26) => ({
+  ...axisStyle(ink),
+  type: data ? "category" : "value",
+  name,
+  data,
+  nameGap,
+  axisTick: { show: false },
+  axisLabel: { color: ink("muted"), fontSize: 11, hideOverlap: true },
+});
+
+function Heat({ hours }: { hours: number[][] }) {
+  const options = (ink: Ink) => ({
+    grid: { left: 52, right: 4, top: 44, bottom: 44 },
+    xAxis: axis("Hour starting", CLOCKS, ink),
+    yAxis: { ...axis("Weekday", SHORT_DAYS, ink, 38), inverse: true },
+    visualMap: {
+      min: 0,
+      max: Math.max(...hours.flat()),
+      orient: "horizontal",
+      top: 0,
+      right: 0,
+      itemWidth: 12,
+      text: [`${share(Math.max(...hours.flat()))} incidents`, "0"],
+      textStyle: { color: ink("muted"), fontSize: 11 },
+      inRange: { color: [ink("sunken"), ink("accent"), ink("text")] },
+    },
+    tooltip: {
+      trigger: "item",
+      formatter: ({ value: [hour, day, count] }: { value: [number, number, number] }) =>
+        `${DAYS[day]} ${clock(hour)} to ${clock(hour + 1)}: ${share(count)}`,
+    },
+    series: {
+      type: "heatmap",
+      data: hours.flatMap((row, day) => row.map((count, hour) => [hour, day, count])),
+      itemStyle: { borderColor: ink("surface"), borderWidth: 2 },
+    },
+  });
+  const table = {
+    head: ["Hour", ...SHORT_DAYS.map((day) => `#${day}`)],
+    rows: CLOCKS.map((name, hour) => [name, ...hours.map((row) => share(row[hour] ?? 0))]),
+  };
+  return (
+    <div class="plot heat">
+      <Chart title="Hour by weekday" table={table} options={options} />
+    </div>
+  );
+}
+
+function Bars({ of, names, counts }: { of: string; names: string[]; counts: number[] }) {
+  const options = (ink: Ink) => ({
+    grid: { left: 52, right: 4, top: 12, bottom: 44 },
+    xAxis: axis(of, names, ink),
+    yAxis: { ...axis("Incidents", undefined, ink, 38), splitNumber: 3 },
+    tooltip: { valueFormatter: share },
+    series: { type: "bar", data: counts, color: ink("accent") },
+  });
+  const rows = names.map((name, at) => [name, share(counts[at] ?? 0)]);
+  return (
+    <Chart
+      title={`By ${of.toLowerCase()}`}
+      table={{ head: [of, "#Incidents"], rows }}
+      options={options}
+    />
+  );
+}
+
+function Untimed({ timed, change }: { timed?: Span | null; change: Change }) {
+  return (
+    <div class="notice stack tight">
+      <p>
+        None of these incidents has a time of day that places it within a week.{" "}
+        {timed
+          ? `The data has times from ${period(...timed)}.`
+          : "To see hours, import an export that includes times."}
+      </p>
+      {timed && (
+        <button type="button" class="link" onClick={() => change({ from: timed[0], to: timed[1] })}>
+          Show those dates
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Week({ data }: { data: Hours }) {
+  const { total, timed, too_long, hours } = data;
+  const byHour = CLOCKS.map((_, hour) => sum(hours.map((row) => row[hour] ?? 0)));
+  const [daily, held] = busiest(byHour, STRETCH);
+  const [weekly] = busiest(hours.flat(), STRETCH);
+  const untimed = total - timed - too_long;
+  return (
+    <>
+      <div class="figures">
+        <Figure value={whole(timed)}>of {counted(total, "incident")} can be timed</Figure>
+        <Figure value={`${clock(daily)} to ${clock(daily + STRETCH)}`}>
+          the busiest {STRETCH} hours of the day, with {percent(held / timed)}
+        </Figure>
+        <Figure
+          value={`${DAYS[Math.floor(weekly / 24)]} ${clock(weekly)} to ${clock(weekly + STRETCH)}`}
+        >
+          the busiest of the week
+        </Figure>
+      </div>
+      {timed < FEW && (
+        <p class="notice warning">
+          With so few incidents, the peaks may be chance. Choose a longer period.
+        </p>
+      )}
+      {untimed > total / 4 && (
+        <p class="notice warning">
+          {percent(untimed / total)} have no time of day. The chart shows the rest, dated{" "}
+          {period(data.first_timed ?? "", data.last_timed ?? "")}.
+        </p>
+      )}
+      <Heat hours={hours} />
+      <div class="plots bars">
+        <Bars of="Hour" names={CLOCKS} counts={byHour} />
+        <Bars of="Weekday" names={SHORT_DAYS} counts={hours.map(sum)} />
+      </div>
+      <Footnotes
+        of={[
+          `${percent(data.spread / timed)} are known only to a window of over an hour.`,
+          untimed > 0 && `${whole(untimed)} without a time of day: left out.`,
+          too_long > 0 && `${whole(too_long)} with a window of over a week: left out.`,
+          unlocatedNote(data.unlocated, "counted"),
+          !may("exact_records") && "For your role, windows are widened to whole hours.",
+        ]}
+      />
+      <Guide
+        read="Each incident is spread evenly over the time in which it may have happened: a burglary between 22:00 and 06:00 adds 1/8 to each of eight hours."
+        misleads="Long windows flatten real peaks, and show when people were away rather than when offenders came. Times rounded to noon make a false peak."
+      />
+    </>
+  );
+}
+
 export default function Page() {
-  return null;
+  const [view, change] = useView();
+  const choices = useGet<{ timed: Span | null }>("/filters");
+  const timed = choices.data?.timed;
+  // By default, the last year that has times of day.
+  const span = useSpan({ ...view, to: view.to ?? (view.from ? undefined : timed?.[1]) });
+  const shown = { ...view, hours: undefined, weekdays: undefined };
+  const hours = useGet<Hours>(choices.loading ? null : "/trends/hours", filterOf(shown, span));
+  return (
+    <Sheet
+      controls={
+        <Filters state={view} change={change} span={span} without={["hours", "weekdays"]} />
+      }
+    >
+      <Card title="When incidents happen" about={describeFilter(shown, span)}>
+        <Result of={hours}>
+          {(data) =>
+            data.timed ? (
+              <Week data={data} />
+            ) : data.total ? (
+              <Untimed timed={timed} change={change} />
+            ) : (
+              <Nothing />
+            )
+          }
+        </Result>
+      </Card>
+    </Sheet>
+  );
 }

@@ -1,3 +1,201 @@
+import { capital, counted, when, whole } from "../../format";
+import { useGet } from "../../hooks";
+import { useOverview } from "../../session";
+import { describeFilter, Filters, filterOf, useSpan } from "../../ui/filters";
+import { Segments } from "../../ui/forms";
+import { Card, Figure, Table } from "../../ui/layout";
+import { AlertsCard, OutlookCard } from "./outlook";
+import {
+  Download,
+  Footnotes,
+  Guide,
+  Nothing,
+  Result,
+  Sheet,
+  signed,
+  spanName,
+  tenths,
+  type Unit,
+  unlocatedNote,
+  useView,
+} from "./parts";
+import { type Point, Sparkline, TrendChart } from "./series-charts";
+
+type Trend = Record<"mean" | "per_year" | "margin", number>;
+
+interface Series {
+  unit: Unit;
+  by: "offence" | "district";
+  total: number;
+  outside: number;
+  unlocated: number;
+  points: Point[];
+  trend: Trend | null;
+  parts: {
+    name: string;
+    is_rest: boolean;
+    total: number;
+    counts: (number | null)[];
+    trend: Trend | null;
+  }[];
+  more_parts: number;
+}
+
+function inWords(trend: Trend | null) {
+  if (!trend?.mean) return { verdict: "Too short for a trend", pace: "", interval: "" };
+  const { mean, per_year, margin } = trend;
+  const share = (value: number) => `${signed((100 * value) / mean)}%`;
+  const isClear = Math.abs(per_year) > margin;
+  return {
+    verdict: isClear ? (per_year > 0 ? "Rising" : "Falling") : "No clear trend",
+    pace: share(per_year),
+    interval: `${share(per_year - margin)} to ${share(per_year + margin)}`,
+  };
+}
+
+function Overall({ series }: { series: Series }) {
+  const { unit, total, outside, points, trend } = series;
+  const { first_day, last_day } = useOverview();
+  const { verdict, pace, interval } = inWords(trend);
+  const count = (state: string) => points.filter((it) => it.state === state).length;
+  if (!total) return <Nothing />;
+  return (
+    <>
+      <div class="figures">
+        <Figure value={whole(total)}>{total === 1 ? "incident" : "incidents"}</Figure>
+        {trend && <Figure value={tenths(trend.mean)}>in an average {unit}</Figure>}
+        <Figure value={verdict}>
+          {pace
+            ? `${pace} a year (95% interval: ${interval})`
+            : `it takes 8 whole ${unit}s with incidents among them`}
+        </Figure>
+      </div>
+      {points.length > 0 && <TrendChart points={points} unit={unit} />}
+      <Footnotes
+        of={[
+          count("filling") > 0 &&
+            `Late reports are still coming in for the last ${counted(count("filling"), unit)}.`,
+          count("missing") > 0 && `Days are missing from ${counted(count("missing"), unit)}.`,
+          points.length > count("whole") &&
+            `Hollow bars are incomplete, not low, and the trend leaves them out.`,
+          outside > 0 &&
+            `${counted(outside, "incident")} dated outside the data's span, ${when(first_day ?? "")} to ${when(last_day ?? "")}: in the total only.`,
+          unlocatedNote(series.unlocated, "counted"),
+        ]}
+      />
+      <Guide
+        read="The line is the least-squares trend, given as a share of the average. It is clear when its interval leaves out zero."
+        misleads="Over less than two years, a season can pass for a trend. A line also hides a sudden step, and it depends on the dates you choose."
+      />
+    </>
+  );
+}
+
+function Parts({ series, onPick }: { series: Series; onPick: (name: string) => void }) {
+  const { by, parts, points, unit, more_parts } = series;
+  if (!parts.length) return <p class="muted">There is nothing to list by {by}.</p>;
+  const figures = {
+    head: ["Period", ...parts.map((part) => part.name)],
+    rows: points.map((it, at) => [
+      spanName(it, unit),
+      ...parts.map((part) => String(part.counts[at] ?? "incomplete")),
+    ]),
+  };
+  return (
+    <>
+      <Table
+        label={`By ${by}`}
+        head={[capital(by), "#Incidents", `By ${unit}`, "Trend", "#A year", "#95% interval"]}
+      >
+        {parts.map(({ name, is_rest, total, counts, trend }) => {
+          const { verdict, pace, interval } = inWords(trend);
+          return (
+            <tr key={name}>
+              <th scope="row">
+                {is_rest ? (
+                  name
+                ) : (
+                  <button type="button" class="link" onClick={() => onPick(name)}>
+                    {name}
+                  </button>
+                )}
+              </th>
+              <td class="number">{whole(total)}</td>
+              <td>
+                <Sparkline counts={counts} />
+              </td>
+              <td>
+                <span
+                  class={`badge ${{ Rising: "flag-rise", Falling: "flag-drop" }[verdict] ?? ""}`}
+                >
+                  {verdict}
+                </span>
+              </td>
+              <td class="number">{pace}</td>
+              <td class="number muted">{interval}</td>
+            </tr>
+          );
+        })}
+      </Table>
+      <div class="row">
+        <Download name={`by-${by}`} figures={figures} />
+        {more_parts > 0 && (
+          <span class="muted">{whole(more_parts)} smaller ones are not listed.</span>
+        )}
+      </div>
+    </>
+  );
+}
+
 export default function Page() {
-  return null;
+  const [view, change] = useView<"unit" | "by">();
+  const { by_month } = useOverview();
+  const unit = by_month || view.unit === "month" ? "month" : "week";
+  const by = view.by ?? (view.offence ? "district" : "offence");
+  const span = useSpan(view, unit === "week" ? 730 : 3653);
+  const filter = { ...filterOf(view, span), unit };
+  const series = useGet<Series>("/trends/series", { ...filter, by });
+  const order = { ...filter, first_day: undefined };
+  const units = !by_month && (
+    <Segments
+      label="Period length"
+      choices={[
+        ["week", "Weekly"],
+        ["month", "Monthly"],
+      ]}
+      value={unit}
+      onValue={(value) => change({ unit: value })}
+    />
+  );
+  const splits = (
+    <Segments
+      label="Split by"
+      choices={[
+        ["offence", "Offence"],
+        ["district", "District"],
+      ]}
+      value={by}
+      onValue={(value) => change({ by: value })}
+    />
+  );
+  function pick(name: string) {
+    change({ [series.data?.by ?? by]: name, by: "" });
+    scrollTo(0, 0);
+  }
+  return (
+    <Sheet controls={<Filters state={view} change={change} span={span} />}>
+      <Card title="Trend" about={describeFilter(view, span)} action={units}>
+        <Result of={series}>{(data) => <Overall series={data} />}</Result>
+      </Card>
+      {!!series.data?.total && (
+        <>
+          <OutlookCard order={order} />
+          <AlertsCard order={order} change={change} />
+          <Card title={`Trends by ${by}`} action={splits}>
+            <Result of={series}>{(data) => <Parts series={data} onPick={pick} />}</Result>
+          </Card>
+        </>
+      )}
+    </Sheet>
+  );
 }

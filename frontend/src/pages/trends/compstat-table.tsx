@@ -1,0 +1,126 @@
+/** One table of CompStat: a line for each offence or district, with the windows side by side. */
+
+import { Fragment } from "preact";
+import { whole } from "../../format";
+import { groupBy, type Period, STATES, signed, spanName } from "./parts";
+
+export interface Comparison {
+  window: string;
+  title: string;
+  now: Period;
+  before: Period;
+}
+
+export interface Row {
+  offence: string | null;
+  area: string | null;
+  window: string;
+  now: number;
+  before: number;
+  z: number;
+  flag: "rise" | "drop" | null;
+  unsure: boolean;
+}
+
+interface Props {
+  label: string;
+  by: "offence" | "area";
+  whole: string;
+  windows: Comparison[];
+  rows: Row[];
+  /** The one window that a phone shows. */
+  narrow: number;
+}
+
+export const FLAGS = { rise: "▲ Rise", drop: "▼ Drop" };
+
+const isVoid = (period: Period) => period.share === 0;
+
+function change({ now, before }: Row): string {
+  if (before) return `${signed(100 * (now / before - 1))}%`;
+  return now ? `${signed(now)} from 0` : "–";
+}
+
+function Cells({ row, of, shown }: { row: Row; of: Comparison; shown: string }) {
+  const tone = `number ${shown} ${row.flag ? `flag-${row.flag}` : row.unsure ? "unsure" : ""}`;
+  const count = (value: number, period: Period) =>
+    isVoid(period) && !value ? "no data" : whole(value);
+  const compares = !isVoid(of.now) && !isVoid(of.before);
+  return (
+    <>
+      <td class={`number first ${shown}`}>{count(row.now, of.now)}</td>
+      <td class={`number muted ${shown}`}>{count(row.before, of.before)}</td>
+      <td class={tone}>{compares ? change(row) : "–"}</td>
+      <td class={tone}>
+        {compares ? signed(row.z, 2) : "–"}
+        <span class="mark">{row.flag ? FLAGS[row.flag][0] : row.unsure && compares && "†"}</span>
+        {row.flag && <span class="unseen">flagged {row.flag}</span>}
+      </td>
+    </>
+  );
+}
+
+function Heading({ of: { title, now, before } }: { of: Comparison }) {
+  const gap = before.state === "missing" && "days missing before";
+  const state = STATES[now.state] || gap;
+  return (
+    <>
+      <b>{title}</b> {state && <span class="badge warning">{state}</span>}
+      <br />
+      {spanName(now)}
+      <br />
+      against {spanName(before)}
+    </>
+  );
+}
+
+export function CompStatTable({ label, by, whole, windows, rows, narrow }: Props) {
+  const shown = (at: number) => (at === narrow ? "" : "wide-only");
+  const lines = [...groupBy(rows, (row) => row[by])].filter(
+    ([name, cells]) => !name || by === "area" || cells.some((row) => row.now || row.before),
+  );
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table must scroll by keyboard
+    <section class="scroll" aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            <th rowSpan={2}>{by === "area" ? "District" : "Offence"}</th>
+            {windows.map((it, at) => (
+              <th key={it.window} colSpan={4} scope="colgroup" class={`first ${shown(at)}`}>
+                <Heading of={it} />
+              </th>
+            ))}
+          </tr>
+          <tr>
+            {windows.map((it, at) => (
+              <Fragment key={it.window}>
+                {["Now", "Before", "Change", "z"].map((name, column) => (
+                  <th key={name} scope="col" class={`number ${shown(at)} ${column ? "" : "first"}`}>
+                    {name}
+                    {column === 3 && <span class="mark" />}
+                  </th>
+                ))}
+              </Fragment>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {lines.map(([name, cells]) => (
+            <tr key={name} class={name ? undefined : "total"}>
+              <th scope="row">{name ?? (by === "area" ? whole : "Total")}</th>
+              {cells.map((row, at) => (
+                <Cells
+                  key={row.window}
+                  row={row}
+                  of={windows[at] as Comparison}
+                  shown={shown(at)}
+                />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
