@@ -4,7 +4,7 @@ import { counted, percent, placeName, when, whole } from "../../format";
 import { useGet } from "../../hooks";
 import type { Drawing } from "../../map/drawing";
 import { ShapeMap } from "../../map/shape-map";
-import { point, polygon } from "../../map/shapes";
+import { point, polygon, type Shape } from "../../map/shapes";
 import { asText, cornersAsText, cornersIn } from "../../map/state";
 import { may, useOverview } from "../../session";
 import type { Position } from "../../types";
@@ -42,7 +42,7 @@ const exactly = (share: number) => `${(100 * share).toFixed(1)}%`;
 
 function PlacesMap(props: { places?: Place[]; area?: string; drawing?: Drawing }) {
   const { places, area, drawing } = props;
-  const shapes = useMemo(() => {
+  const shapes = useMemo((): Shape[] => {
     const corners = cornersIn(area);
     const marks = (places ?? []).flatMap((it, at) => {
       const tip = `${placeName(it.name, it.centre)}: ${whole(it.count)}`;
