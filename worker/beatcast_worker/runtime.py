@@ -7,6 +7,8 @@ from beatcast.settings import Settings
 from beatcast.store.installation import Installation
 
 app = jobs.celery_app(Settings().broker_url)
+# A chord counts its finished tasks in a result backend. Their results stay in PostgreSQL.
+app.conf.update(result_backend=app.conf.broker_url, result_expires=3600)
 app.conf.imports = (
     "beatcast_worker.app",
     "beatcast_worker.tasks.classify",

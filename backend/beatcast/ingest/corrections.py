@@ -13,7 +13,7 @@ from beatcast.ingest.locating import grow_area, relocate
 from beatcast.ingest.reading.records import identity_of
 from beatcast.ingest.reading.values import case_ids
 from beatcast.ingest.summary import incidents_changed
-from beatcast.store import audit, places, staging
+from beatcast.store import audit, partial_counts, places, series, staging
 from beatcast.store.agency import lock_agency
 from beatcast.store.audit import Action
 from beatcast.store.forecasts import forget_since
@@ -52,9 +52,11 @@ def seal_case(session: Session, by: Caller, case_key: UUID, case_id: str | None)
     """Erase a case for good, also before it arrives. Returns how many versions were erased."""
     agency = lock_agency(session, wait=False)
     known_days = erase_case(session, case_key)
+    series.forget_case(session, case_key, case_id)
     rejected = update(RejectedRow).where(RejectedRow.case_key == case_key)
     session.execute(rejected.values(content=None, reason=SEALED))
     if known_days:
+        partial_counts.delete_all(session)
         forget_since(session, min(known_days))
         incidents_changed(session, agency, min(known_days))
     audit.record(session, by, Action.SEAL, "Sealed a case", [case_id])

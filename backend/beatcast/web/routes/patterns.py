@@ -1,5 +1,107 @@
-"""Patterns."""
+"""Series, clusters, rules and the offence classifier. An answer with a job is asked for again."""
 
 from fastapi import APIRouter
 
+from beatcast.disclosure import classes, linking, patterns, series
+from beatcast.disclosure.analyses import Answer
+from beatcast.disclosure.gate import IncidentFilter
+from beatcast.disclosure.incidents import ExactIncident
+from beatcast.domain import Id, Strict, Text
+from beatcast.findings.classes import Comparison
+from beatcast.findings.clusters import BeatGroups, Spots
+from beatcast.findings.rules import Rules
+from beatcast.findings.series import Suggestions, TrackRecord
+from beatcast.web.identity import SignedIn
+
 router = APIRouter()
+
+
+class CaseNumber(Strict):
+    id: Text
+
+
+@router.post("/patterns/case")
+def find_case(gate: SignedIn, body: CaseNumber) -> ExactIncident:
+    """Gives a case's key, without opening the case. Audited."""
+    return linking.find_case(gate, body.id)
+
+
+@router.post("/patterns/similar")
+def rank_similar_cases(gate: SignedIn, body: linking.SimilarRequest) -> Answer[linking.Similar]:
+    """The likest first, with reasons. Audited."""
+    return linking.similar_cases(gate, body)
+
+
+@router.post("/patterns/suggestions")
+def suggest_series(gate: SignedIn, body: IncidentFilter) -> Answer[Suggestions]:
+    return linking.suggested_series(gate, body)
+
+
+@router.post("/patterns/weights")
+def learn_weights(gate: SignedIn) -> Answer[TrackRecord]:
+    """Learns from the saved series. Later rankings use the weights that this returns."""
+    return linking.learn_weights(gate)
+
+
+@router.get("/series")
+def list_series(gate: SignedIn) -> list[series.SeriesEntry]:
+    return series.list_series(gate)
+
+
+@router.post("/series", status_code=201)
+def add_series(gate: SignedIn, body: series.SeriesRequest) -> series.SeriesDetail:
+    return series.save_series(gate, None, body)
+
+
+@router.get("/series/{series_id}")
+def get_series(gate: SignedIn, series_id: Id) -> series.SeriesDetail:
+    return series.series_detail(gate, series_id)
+
+
+@router.put("/series/{series_id}")
+def change_series(gate: SignedIn, series_id: Id, body: series.SeriesRequest) -> series.SeriesDetail:
+    return series.save_series(gate, series_id, body)
+
+
+@router.delete("/series/{series_id}", status_code=204)
+def delete_series(gate: SignedIn, series_id: Id) -> None:
+    series.delete_series(gate, series_id)
+
+
+@router.get("/series/{series_id}/bulletin")
+def get_bulletin(gate: SignedIn, series_id: Id) -> series.Bulletin:
+    """Audited as an export."""
+    return series.bulletin(gate, series_id)
+
+
+@router.post("/patterns/spots")
+def find_clusters(gate: SignedIn, body: patterns.SpotRequest) -> Answer[Spots]:
+    return patterns.hot_spots(gate, body)
+
+
+@router.post("/patterns/beats")
+def group_beats(gate: SignedIn, body: patterns.BeatRequest) -> Answer[BeatGroups]:
+    return patterns.beat_groups(gate, body)
+
+
+@router.post("/patterns/rules")
+def find_rules(gate: SignedIn, body: IncidentFilter) -> Answer[Rules]:
+    return patterns.rules(gate, body)
+
+
+@router.post("/patterns/classifier")
+def train_classifier(gate: SignedIn, body: classes.ClassifyRequest) -> Answer[Comparison]:
+    return classes.comparison(gate, body)
+
+
+@router.post("/patterns/classifier/likely")
+def ask_what_is_likely(gate: SignedIn, body: classes.Question) -> Answer[classes.Likely]:
+    return classes.likely_here(gate, body)
+
+
+@router.post("/patterns/classifier/review")
+def list_doubtful_codes(
+    gate: SignedIn, body: classes.ClassifyRequest
+) -> Answer[classes.ReviewList]:
+    """Audited. No record is changed."""
+    return classes.review_list(gate, body)

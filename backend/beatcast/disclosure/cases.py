@@ -1,0 +1,38 @@
+"""Lists cases by their keys, for analysts. A list never holds a narrative."""
+
+from collections.abc import Sequence
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.incidents import ExactIncident
+from beatcast.disclosure.incidents import _exact as exact_record
+from beatcast.disclosure.policy import Permission
+from beatcast.store.agency import get_agency
+from beatcast.store.audit import Action
+from beatcast.store.incidents import Incident
+from beatcast.store.reports import has_key
+
+
+def visible_records(gate: Gate, keys: Sequence[UUID], *, hold: bool = False) -> list[Incident]:
+    """In order of time. With `hold`, none can be sealed until the transaction ends."""
+    session = gate.open(Permission.EXACT_RECORDS)
+    query = select(Incident).where(*gate.select(IncidentFilter()).conditions(), has_key(keys))
+    query = query.order_by(Incident.occurred, Incident.case_id, Incident.offence_id)
+    return list(
+        session.scalars(query.with_for_update(read=True, key_share=True) if hold else query)
+    )
+
+
+def listed_cases(
+    gate: Gate, keys: Sequence[UUID], summary: str, action: Action = Action.LIST
+) -> list[ExactIncident]:
+    """Audited. Cases that the caller may not see are left out."""
+    if not (records := visible_records(gate, keys)):
+        return []
+    zone = ZoneInfo(get_agency(gate.open(Permission.EXACT_RECORDS)).timezone)
+    cases = [exact_record(gate, record, zone) for record in records]
+    gate.audit(action, summary, [case.id or str(case.key) for case in cases])
+    return cases

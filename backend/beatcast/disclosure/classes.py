@@ -1,0 +1,152 @@
+"""The offence classifier: how well it does, what it expects at a place, and what it doubts."""
+
+import re
+from collections import Counter
+from datetime import timedelta
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.analyses import Answer, answer
+from beatcast.disclosure.cases import listed_cases
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.incidents import ExactIncident
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Day, JobKind, Strict, Text, fold
+from beatcast.errors import Refusal
+from beatcast.findings.classes import Classifier, ClassifyOrder, Comparison, Doubt, Input, cell_of
+from beatcast.store.agency import get_agency
+from beatcast.store.layers import place_names
+
+MAX_CLASSES = 30
+OTHERS = "All other offences"
+UNCODED = re.compile(r"unspecified|unknown|unclassified|uncoded|none|null|n/?a|tbd|\W*")
+
+
+class ClassifyRequest(Strict):
+    test_from: Day | None = Field(None, description="By default, the last year is tested.")
+    all_inputs: bool = Field(False, description="Also use inputs that give the offence away.")
+
+
+class Question(ClassifyRequest):
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-85, le=85)
+    hour: int | None = Field(None, ge=0, le=23)
+    weekday: int | None = Field(None, ge=1, le=7, description="Monday is 1.")
+    premises: Text | None = None
+
+
+class Chance(BaseModel):
+    offence: str
+    probability: float
+    overall: float
+
+
+class Likely(BaseModel):
+    """If an incident is reported here, the chance of each offence."""
+
+    place: str | None
+    reports_here: int
+    used: list[Input]
+    offences: list[Chance]
+
+
+class Doubted(BaseModel):
+    case: ExactIncident
+    suggested: str
+    probability: float
+    because: list[Input]
+
+
+class ReviewList(BaseModel):
+    wrong: list[Doubted]
+    wrong_count: int
+    missing: list[Doubted]
+    missing_count: int
+    caught: float
+
+
+def order_classifier(gate: Gate, request: ClassifyRequest) -> ClassifyOrder:
+    agency = get_agency(gate.open(Permission.ANALYSE))
+    if agency.first_day is None or agency.last_day is None:
+        raise Refusal("There are no incidents yet. Import an export first.")
+    recorded = [offence for offence in gate.offences if offence.records]
+    coded = [it for it in recorded if not UNCODED.fullmatch(fold(it.group.name))]
+    sizes: Counter[str] = Counter()
+    for offence in coded:
+        sizes[offence.group.name] += offence.records
+    classes = [name for name, _ in sizes.most_common(MAX_CLASSES)]
+    tested = min(timedelta(days=364), (agency.last_day - agency.first_day) / 3)
+    return ClassifyOrder(
+        test_from=request.test_from or agency.last_day - tested,
+        districts=None if gate.caller.districts is None else sorted(gate.caller.districts),
+        classes=classes + [OTHERS] * (len(sizes) > MAX_CLASSES),
+        labels={
+            it.id: classes.index(it.group.name) if it.group.name in classes else MAX_CLASSES
+            for it in coded
+        },
+        uncoded=[offence.id for offence in recorded if offence not in coded],
+        names=sorted({*sizes, *(offence.label for offence in coded)}),
+        all_inputs=request.all_inputs,
+    )
+
+
+def comparison(gate: Gate, request: ClassifyRequest) -> Answer[Comparison]:
+    found = _classifier(gate, request)
+    return Answer(result=found.result and found.result.comparison, job=found.job)
+
+
+def likely_here(gate: Gate, question: Question) -> Answer[Likely]:
+    found = _classifier(gate, question)
+    if found.result is None:
+        return Answer(job=found.job)
+    session, model = gate.open(Permission.ANALYSE), found.result.likelihoods
+    position = (question.longitude, question.latitude)
+    x, y = np.nan_to_num(
+        Projection(get_agency(session).srid or 3857).to_metres(*position), posinf=-1, neginf=-1
+    )
+    cell = str(cell_of(int(x), int(y)))
+    asked = {
+        Input.PLACE: cell,
+        Input.HOUR: str(question.hour),
+        Input.WEEKDAY: str(question.weekday),
+        Input.PREMISES: (question.premises or "").lower(),
+    }
+    known = {name: it[asked[name]] for name, it in model.tables.items() if asked[name] in it}
+    overall = np.array(model.reports) / sum(model.reports)
+    joint = overall * np.exp(np.sum([*known.values()], axis=0))
+    chances = [
+        Chance(offence=name, probability=weight / joint.sum(), overall=share)
+        for name, weight, share in zip(found.result.comparison.classes, joint, overall, strict=True)
+        if share
+    ]
+    likely = Likely(
+        place=place_names(session, [position])[0],
+        reports_here=model.reports_by_cell.get(cell, 0),
+        used=list(known),
+        offences=sorted(chances, key=lambda chance: -chance.probability),
+    )
+    return Answer(result=likely)
+
+
+def review_list(gate: Gate, request: ClassifyRequest) -> Answer[ReviewList]:
+    found = _classifier(gate, request)
+    if found.result is None:
+        return Answer(job=found.job)
+    review = found.result.review
+    keys = [doubt.key for doubt in review.wrong + review.missing]
+    records = listed_cases(gate, keys, "Listed reports with a doubtful offence code")
+    cases = {(case.key, case.offence): case for case in records}
+
+    def shown(doubts: list[Doubt]) -> list[Doubted]:
+        named = ((it, cases.get((it.key, gate.labels.get(it.offence_id, "")))) for it in doubts)
+        return [Doubted(case=case, **doubt.model_dump()) for doubt, case in named if case]
+
+    lists = {"wrong": shown(review.wrong), "missing": shown(review.missing)}
+    return Answer(result=ReviewList(**review.model_dump() | lists))
+
+
+def _classifier(gate: Gate, request: ClassifyRequest) -> Answer[Classifier]:
+    order = order_classifier(gate, request)
+    return answer(gate, Permission.ANALYSE, "classifier", order, Classifier, JobKind.CLASSIFY)

@@ -1,0 +1,77 @@
+"""Clusters and rules. They name no case."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from beatcast.disclosure.analyses import Answer, answer
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.errors import Refusal
+from beatcast.findings.clusters import BeatGroups, Spots
+from beatcast.findings.rules import Rules
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Selection
+
+SpotSize = Literal["small", "medium", "large"]
+
+
+class SpotRequest(IncidentFilter):
+    """Four periods of `days`, of which the last ends on `last_day`. `first_day` is not used."""
+
+    days: int = Field(91, ge=7, le=366)
+    size: SpotSize = "medium"
+
+
+class BeatRequest(IncidentFilter):
+    count: int | None = Field(None, ge=2, le=7, description="By default, what fits best.")
+
+
+class PatternOrder(BaseModel):
+    """`groups` names each offence's group, so that regrouping makes another order."""
+
+    selection: Selection
+    groups: dict[int, str]
+
+
+class SpotOrder(PatternOrder):
+    last_day: date
+    days: int
+    size: SpotSize
+
+
+class BeatOrder(PatternOrder):
+    count: int | None
+
+
+def order_fields(gate: Gate, wanted: IncidentFilter, days: int | None = None) -> dict[str, Any]:
+    """Without dates, the last `days` of the data."""
+    last_day = get_agency(gate.open(Permission.ANALYSE)).last_day
+    if last_day is None:
+        raise Refusal("There are no incidents yet. Import an export first.")
+    selection = gate.select(wanted)
+    if days and not wanted.first_day:
+        last_day = wanted.last_day or last_day
+        first_day = last_day - timedelta(days=days - 1)
+        selection = replace(selection, first_day=first_day, last_day=last_day)
+    return {"selection": selection, "groups": {it.id: it.group.name for it in gate.offences}}
+
+
+def hot_spots(gate: Gate, request: SpotRequest) -> Answer[Spots]:
+    fields = order_fields(gate, request)
+    data_ends = get_agency(gate.open(Permission.ANALYSE)).last_day or date.max
+    last_day = min(request.last_day or data_ends, data_ends)
+    order = SpotOrder(**fields, last_day=last_day, days=request.days, size=request.size)
+    return answer(gate, Permission.ANALYSE, "cluster-spots", order, Spots)
+
+
+def beat_groups(gate: Gate, request: BeatRequest) -> Answer[BeatGroups]:
+    order = BeatOrder(**order_fields(gate, request, 365), count=request.count)
+    return answer(gate, Permission.ANALYSE, "beat-groups", order, BeatGroups)
+
+
+def rules(gate: Gate, wanted: IncidentFilter) -> Answer[Rules]:
+    order = PatternOrder(**order_fields(gate, wanted, 3 * 365))
+    return answer(gate, Permission.ANALYSE, "rules", order, Rules)

@@ -1,0 +1,80 @@
+"""Hot spots of any shape, and groups of like beats."""
+
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Change = Literal["new", "back", "growing", "steady", "shrinking", "gone"]
+
+
+class Spot(BaseModel):
+    """Spots that overlap from one period to the next share a `track`."""
+
+    track: int
+    name: str | None = None
+    outline: dict[str, Any]
+    area_km2: float
+    times_average: float
+    # Inside this outline, in every period.
+    counts: list[int]
+    change: Change | None
+    offence: str
+
+
+class NextPeriod(BaseModel):
+    """The share of the next period's incidents inside the outlines, and inside as much of the
+    busiest grid cells."""
+
+    caught: float
+    caught_by_cells: float
+
+
+class SpotPeriod(BaseModel):
+    first_day: date
+    last_day: date
+    incidents: int
+    sampled: int | None
+    area_share: float
+    spots: list[Spot]
+    next_period: NextPeriod | None
+
+
+class Spots(BaseModel):
+    periods: list[SpotPeriod]
+    unlocated: int
+
+
+class Trait(BaseModel):
+    name: str
+    kind: Literal["offence", "time"]
+    overall: float
+
+
+class BeatGroup(BaseModel):
+    description: str
+    beats: list[str]
+    incidents: int
+    # For each trait.
+    shares: list[float]
+
+
+class Beat(BaseModel):
+    name: str
+    outline: dict[str, Any]
+    incidents: int
+    group: int | None
+
+
+class BeatGroups(BaseModel):
+    """`stability` is the adjusted Rand index between groups found in odd and in even weeks."""
+
+    unit: Literal["beat", "square"]
+    traits: list[Trait]
+    groups: list[BeatGroup]
+    beats: list[Beat]
+    silhouette: float
+    stability: float
+    incidents: int
+    unlocated: int
+    timed: int

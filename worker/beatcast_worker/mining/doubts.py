@@ -1,0 +1,70 @@
+"""Reports whose offence code looks wrong or is missing."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+import numpy as np
+
+from beatcast.analysis.arrays import Flags, Floats, Ints
+from beatcast.findings.classes import Doubt, Input
+from beatcast_worker.mining.assessment import Sample
+from beatcast_worker.mining.bayes import NaiveBayes
+
+LISTED = 100
+# Another class must be this likely, and the report itself must favour it this many times over:
+# else every report of a rare offence would look wrong.
+SURE = 0.8
+FAVOURED = 30
+UNCODED = -1
+
+
+class Doubts:
+    """Takes batches of reports, and keeps only the counts and the surest cases."""
+
+    def __init__(self, model: NaiveBayes, classes: Sequence[str]) -> None:
+        self._model, self._classes = model, classes
+        self._rng = np.random.default_rng(0)
+        self.wrong: list[tuple[float, Doubt]] = []
+        self.missing: list[tuple[float, Doubt]] = []
+        self.wrong_count = self.missing_count = self.spoilt = self.caught = 0
+
+    def add(self, batch: Sample) -> None:
+        rows, labels = np.arange(len(batch.labels)), batch.labels
+        evidence = self._model.evidence(batch.tokens, len(rows))
+        guesses = self._model.log_probabilities(evidence.values(), len(rows))
+        best = guesses.argmax(axis=1)
+        is_known = (labels != UNCODED) & (self._model.reports[labels] > 0)
+
+        def doubt(row: int) -> Doubt:
+            rival = labels[row] if is_known[row] else np.argsort(guesses[row])[-2]
+            pull = {name: it[row, best[row]] - it[row, rival] for name, it in evidence.items()}
+            because: list[Input] = sorted(pull, key=lambda name: -pull[name])
+            return Doubt(
+                key=UUID(bytes=batch.reports["key"][row]),
+                offence_id=batch.reports["offence_id"][row],
+                suggested=self._classes[best[row]],
+                probability=np.exp(guesses[row, best[row]]),
+                because=[name for name in because if pull[name] > np.log(1.5)],
+            )
+
+        def surest(kept: list[tuple[float, Doubt]], flags: Flags, sureness: Floats) -> None:
+            chosen = rows[flags][np.argsort(-sureness[flags], kind="stable")[:LISTED]].tolist()
+            kept += [(float(sureness[row]), doubt(row)) for row in chosen]
+            kept[:] = sorted(kept, key=lambda it: -it[0])[:LISTED]
+
+        looks_wrong = is_known & self._looks_wrong(guesses, labels)
+        surest(self.wrong, looks_wrong, -guesses[rows, labels])
+        surest(self.missing, labels == UNCODED, guesses[rows, best])
+        self.wrong_count += int(looks_wrong.sum())
+        self.missing_count += int((labels == UNCODED).sum())
+        spoilt = self._rng.choice(len(self._classes), len(rows), p=np.exp(self._model.log_prior))
+        is_spoilt = is_known & (spoilt != labels)
+        self.spoilt += int(is_spoilt.sum())
+        self.caught += int((is_spoilt & self._looks_wrong(guesses, spoilt)).sum())
+
+    def _looks_wrong(self, guesses: Floats, labels: Ints) -> Flags:
+        rows, best = np.arange(len(labels)), guesses.argmax(axis=1)
+        with np.errstate(invalid="ignore"):
+            likelihood = guesses - self._model.log_prior
+        favoured = likelihood[rows, best] - likelihood[rows, labels]
+        return np.asarray((guesses[rows, best] >= np.log(SURE)) & (favoured >= np.log(FAVOURED)))

@@ -1,0 +1,100 @@
+"""HDBSCAN hot spots: their outlines, and their course from period to period."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from beatcast.analysis.arrays import Flags, Floats
+from beatcast.domain import CELL_METRES
+from beatcast.findings.clusters import Change
+
+# HDBSCAN's time grows with the square of this.
+MAX_POINTS = 8000
+MAX_SPOTS = 15
+FEWEST_POINTS = 8
+# Addresses are snapped to blocks, and a pile on one point would be infinitely dense.
+JITTER_METRES = 30
+MARGIN_METRES = 45
+HOT_FROM = 2.5
+
+
+def outlines(points: Floats, area_m2: float, least_share: float) -> list[BaseGeometry]:
+    """Clusters that hold at least that share of the points, by their incidents above average."""
+    from sklearn.cluster import HDBSCAN
+
+    rng = np.random.default_rng(0)
+    sample = points[np.lexsort(points.T)][rng.permutation(len(points))[:MAX_POINTS]]
+    least = max(FEWEST_POINTS, round(least_share * len(sample)))
+    if len(sample) < 2 * least:
+        return []
+    finder = HDBSCAN(
+        least, min(least, 25), max_cluster_size=max(least * 8, len(sample) // 8), copy=True
+    )
+    labels = finder.fit_predict(sample + rng.normal(0, JITTER_METRES, sample.shape))
+    found = []
+    for label in range(labels.max() + 1):
+        hull = shapely.concave_hull(shapely.MultiPoint(sample[labels == label]), 0.35)
+        outline = hull.buffer(MARGIN_METRES, quad_segs=4)
+        count, expected = inside(outline, points).sum(), len(points) * outline.area / area_m2
+        if count >= HOT_FROM * expected:
+            found.append((count - expected, outline))
+    return [outline for _, outline in sorted(found, key=lambda it: -it[0])[:MAX_SPOTS]]
+
+
+def inside(outline: BaseGeometry, points: Floats) -> Flags:
+    shapely.prepare(outline)
+    return np.asarray(shapely.intersects_xy(outline, *points.T))
+
+
+def tracks(periods: Sequence[Sequence[BaseGeometry]]) -> list[list[int]]:
+    """Numbers the outlines. Of a spot that splits, the part that overlaps most keeps its number."""
+    last_seen: list[BaseGeometry] = []
+    numbered = []
+    for shapes in periods:
+        pairs = [
+            (shared, at, track)
+            for at, shape in enumerate(shapes)
+            for track, earlier in enumerate(last_seen)
+            if (shared := shape.intersection(earlier).area) > 0.25 * min(shape.area, earlier.area)
+        ]
+        taken: dict[int, int] = {}
+        for _, at, track in sorted(pairs, reverse=True):
+            if at not in taken and track not in taken.values():
+                taken[at] = track
+        for at, shape in enumerate(shapes):
+            track = taken.setdefault(at, len(last_seen))
+            last_seen[track : track + 1] = [shape]
+        numbered.append([taken[at] for at in range(len(shapes))])
+    return numbered
+
+
+def change_of(
+    outline: BaseGeometry, earlier: Sequence[Sequence[BaseGeometry]], points: Sequence[Floats]
+) -> Change | None:
+    """CompStat's z of 3 tells change from noise.
+
+    An outline hugs its own period's incidents, so both periods are counted within both outlines.
+    """
+    if not earlier:
+        return None
+    if not (last := [it for it in earlier[-1] if overlaps(outline, [it])]):
+        return "back" if any(overlaps(outline, shapes) for shapes in earlier) else "new"
+    both = shapely.union_all([outline, *last])
+    before, now = (inside(both, points[len(earlier) + step]).sum() for step in (-1, 0))
+    z = 2 * (math.sqrt(now) - math.sqrt(before))
+    return "growing" if z > 3 else "shrinking" if z < -3 else "steady"
+
+
+def overlaps(outline: BaseGeometry, others: Sequence[BaseGeometry]) -> bool:
+    return any(outline.intersection(it).area > 0.25 * min(outline.area, it.area) for it in others)
+
+
+def caught_by_cells(points: Floats, later: Floats, area_m2: float) -> float:
+    """The share of the later points in the busiest cells that add up to that area."""
+    keys, later_keys = (it // CELL_METRES @ (1, 1j) for it in (points, later))
+    cells, counts = np.unique(keys, return_counts=True)
+    best = cells[np.argsort(-counts, kind="stable")[: round(area_m2 / CELL_METRES**2)]]
+    return float(np.isin(later_keys, best).mean())

@@ -1,0 +1,146 @@
+"""The classifier's steps on stored reports. The chord and `beatcast classify` both take them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+import polars as pl
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import Session
+
+from beatcast.domain import Progress
+from beatcast.errors import Refusal
+from beatcast.findings.classes import (
+    CIRCUMSTANCES,
+    ClassifyOrder,
+    Comparison,
+    Input,
+    Likelihoods,
+    Review,
+)
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Incident, Selection
+from beatcast.store.reports import count_where, read_sample, report_batches, split_by_day
+from beatcast.store.vault import Vault
+from beatcast_worker.mining import assessment
+from beatcast_worker.mining.assessment import Sample
+from beatcast_worker.mining.bayes import NaiveBayes, add_counts, count_tokens, tokens_of
+from beatcast_worker.mining.doubts import UNCODED, Doubts
+from beatcast_worker.mining.traits import with_clock
+
+PART_ROWS = 250_000
+FEWEST_PARTS = 4
+FEWEST_REPORTS = 50
+TREE_ROWS = 50_000
+TEST_ROWS = 80_000
+LOCATED = Incident.x.is_not(None)
+
+Days = tuple[date, date]
+
+
+class Classifying:
+    def __init__(self, session: Session, vault: Vault, order: ClassifyOrder) -> None:
+        self._session, self._vault, self._order = session, vault, order
+        self._zone = get_agency(session).timezone
+        self._coded = Selection(list(order.labels), order.districts)
+        self._earlier = replace(self._coded, last_day=order.test_from - timedelta(days=1))
+        self._later = replace(self._coded, first_day=order.test_from)
+        # A report that came in later was not there to learn from.
+        self._learnt = (LOCATED, Incident.known_day < order.test_from)
+
+    def parts(self) -> list[Days]:
+        earlier, later = (self._count(it) for it in (self._earlier, self._later))
+        if min(earlier, later) < FEWEST_REPORTS:
+            raise Refusal(
+                f"There are {earlier:,} reports before {self._order.test_from} and {later:,} from "
+                f"then on. Choose a date with at least {FEWEST_REPORTS} on each side."
+            )
+        found = split_by_day(self._session, self._earlier, min(PART_ROWS, earlier // FEWEST_PARTS))
+        return [(it.first_day or date.min, it.last_day or date.max) for it, _ in found]
+
+    def count(self, days: Days) -> pl.DataFrame:
+        part = replace(self._earlier, first_day=days[0], last_day=days[1])
+        batches = report_batches(self._session, self._zone, part, self._vault, *self._learnt)
+        return add_counts(count_tokens(it.tokens, it.labels) for it in map(self._sample, batches))
+
+    def model(self, counts: pl.DataFrame) -> NaiveBayes:
+        if counts["label"].n_unique() < 2:
+            raise Refusal(
+                f"Fewer than two offences have located reports before {self._order.test_from}, "
+                "so there is nothing to tell apart."
+            )
+        return NaiveBayes.from_counts(counts, len(self._order.classes))
+
+    def compare(self, model: NaiveBayes, trees: Sequence[str]) -> Comparison:
+        order, trained_on = self._order, int(model.reports.sum())
+        seen = [offence for offence, label in order.labels.items() if model.reports[label]]
+        tested = replace(self._later, offence_ids=seen)
+        earlier = self._draw([*self._earlier.conditions(), *self._learnt], TREE_ROWS, trained_on)
+        later = self._draw([*tested.conditions(), LOCATED], TEST_ROWS, self._count(tested, LOCATED))
+        if not len(later.labels):
+            raise Refusal(
+                f"No report from {order.test_from} on has a place and an offence known before then."
+            )
+        scores, inputs = assessment.compare(
+            model, earlier, later, all_inputs=order.all_inputs, trees=trees
+        )
+        return Comparison(
+            classes=order.classes,
+            test_from=order.test_from,
+            trained_on=trained_on,
+            trees_trained_on=len(earlier.labels),
+            tested_on=len(later.labels),
+            untested=self._count(self._later, LOCATED) - len(later.labels),
+            unlocated=self._count(self._coded) - self._count(self._coded, LOCATED),
+            scores=scores,
+            inputs=inputs,
+            signs=assessment.signs(model, order.classes),
+        )
+
+    def review(self, model: NaiveBayes, progress: Progress) -> Review:
+        """Of the later reports, which the model has not seen, and of uncoded ones of any date."""
+        doubts = Doubts(model, self._order.classes)
+        for selection in (self._later, replace(self._coded, offence_ids=self._order.uncoded)):
+            for batch in report_batches(self._session, self._zone, selection, self._vault):
+                progress(0.9, "Looking for doubtful codes")
+                doubts.add(self._sample(batch))
+        return Review(
+            wrong=[doubt for _, doubt in doubts.wrong],
+            wrong_count=doubts.wrong_count,
+            missing=[doubt for _, doubt in doubts.missing],
+            missing_count=doubts.missing_count,
+            caught=doubts.caught / max(doubts.spoilt, 1),
+        )
+
+    def _count(self, selection: Selection, *conditions: ColumnElement[bool]) -> int:
+        return count_where(self._session, *selection.conditions(), *conditions)
+
+    def _draw(self, conditions: list[ColumnElement[bool]], rows: int, out_of: int) -> Sample:
+        return self._sample(
+            read_sample(self._session, self._zone, conditions, self._vault, rows, out_of)
+        )
+
+    def _sample(self, reports: pl.DataFrame) -> Sample:
+        reports = with_clock(reports, self._zone)
+        label = pl.col("offence_id").replace_strict(self._order.labels, default=UNCODED)
+        labels = reports.select(label.cast(pl.Int64)).to_series().to_numpy()
+        return Sample(reports.drop("narrative"), tokens_of(reports, self._order.names), labels)
+
+
+def likelihoods(model: NaiveBayes) -> Likelihoods:
+    asked = {
+        name: model.tables[name]
+        for name in (*CIRCUMSTANCES, Input.PREMISES)
+        if name in model.tables
+    }
+    place = asked.get(Input.PLACE)
+    return Likelihoods(
+        reports=model.reports.tolist(),
+        tables={
+            name: dict(zip(it.vocabulary, it.log_likelihood.round(4).tolist(), strict=True))
+            for name, it in asked.items()
+        },
+        reports_by_cell=dict(zip(place.vocabulary, place.counts.sum(axis=1).tolist(), strict=True))
+        if place
+        else {},
+    )

@@ -1,0 +1,39 @@
+"""Reads the reports that an order covers, ready for mining."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure.patterns import PatternOrder
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Selection
+from beatcast.store.layers import place_names
+from beatcast.store.reports import read_reports
+from beatcast.store.vault import Vault
+from beatcast_worker.mining.traits import with_clock
+
+
+class Reader:
+    def __init__(self, session: Session, vault: Vault, order: PatternOrder) -> None:
+        self.session, self._vault, self.order = session, vault, order
+        self.agency = get_agency(session)
+        self.zone, self.projection = self.agency.timezone, Projection(self.agency.srid or 3857)
+
+    def read(
+        self, selection: Selection, *conditions: ColumnElement[bool], narratives: bool = False
+    ) -> pl.DataFrame:
+        wanted, vault = [*selection.conditions(), *conditions], self._vault if narratives else None
+        return self.prepared(read_reports(self.session, self.zone, wanted, vault))
+
+    def prepared(self, reports: pl.DataFrame) -> pl.DataFrame:
+        groups = pl.Enum(sorted(set(self.order.groups.values())))
+        group = pl.col("offence_id").replace_strict(self.order.groups, return_dtype=groups)
+        return with_clock(reports, self.zone).with_columns(group=group.cast(groups))
+
+    def names_of(self, groups: Sequence[pl.DataFrame]) -> list[str | None]:
+        """The street corner at the middle of each group of reports."""
+        middles = [it.select(pl.col("x", "y").median().fill_null(0)).row(0) for it in groups]
+        return place_names(self.session, [self.projection.points(*it).tolist() for it in middles])
