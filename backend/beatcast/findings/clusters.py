@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-Change = Literal["new", "back", "growing", "steady", "shrinking", "gone"]
+# The last two were spots in the period before. A faded one is still nearly as busy.
+Change = Literal["new", "back", "growing", "steady", "shrinking", "faded", "gone"]
 
 
 class Spot(BaseModel):

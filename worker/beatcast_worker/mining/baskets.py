@@ -44,11 +44,15 @@ def baskets_of(reports: pl.DataFrame, is_later: Flags) -> tuple[Baskets, Baskets
         records_it = flags(found["row"])
         counts = found["token"].filter(~is_later[found["row"].to_numpy()]).value_counts()
         commonest = counts.sort("count", "token", descending=[True, False]).head(MAX_VALUES)
-        most = NEARLY_ALL * (records_it & ~is_later).sum() if subject != "offence" else reports.height
+        most = (
+            NEARLY_ALL * (records_it & ~is_later).sum() if subject != "offence" else reports.height
+        )
         # With one value, as when filtered to one offence, a subject says nothing.
         if counts.height > 1:
             records[str(subject)] = records_it
-            for value in commonest.filter(pl.col("count").is_between(FEWEST_INCIDENTS, most))["token"]:
+            for value in commonest.filter(pl.col("count").is_between(FEWEST_INCIDENTS, most))[
+                "token"
+            ]:
                 items.append(Item(subject=subject, value=value))
                 has.append(flags(found["row"].filter(found["token"] == value)))
     earlier, later = (

@@ -1,10 +1,11 @@
 """HDBSCAN hot spots: their outlines, and their course from period to period."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from beatcast.analysis.arrays import Flags, Floats
@@ -30,18 +31,34 @@ def outlines(points: Floats, area_m2: float, least_share: float) -> list[BaseGeo
     least = max(FEWEST_POINTS, round(least_share * len(sample)))
     if len(sample) < 2 * least:
         return []
-    finder = HDBSCAN(
-        least, min(least, 25), max_cluster_size=max(least * 8, len(sample) // 8), copy=True
+    jittered = sample + rng.normal(0, JITTER_METRES, sample.shape)
+    labels, leaves = (
+        HDBSCAN(least, min(least, 25), copy=True, **selection).fit_predict(jittered)
+        for selection in (
+            {"max_cluster_size": max(least * 8, len(sample) // 8)},
+            {"cluster_selection_method": "leaf"},
+        )
     )
-    labels = finder.fit_predict(sample + rng.normal(0, JITTER_METRES, sample.shape))
+    # The limit keeps the whole town from being one spot, but also drops a large indivisible one.
+    labels = np.where((labels < 0) & (leaves >= 0), leaves + len(sample), labels)
     found = []
-    for label in range(labels.max() + 1):
-        hull = shapely.concave_hull(shapely.MultiPoint(sample[labels == label]), 0.35)
-        outline = hull.buffer(MARGIN_METRES, quad_segs=4)
-        count, expected = inside(outline, points).sum(), len(points) * outline.area / area_m2
-        if count >= HOT_FROM * expected:
-            found.append((count - expected, outline))
+    for label in np.unique(labels[labels >= 0]):
+        for outline in _ever_tighter(sample[labels == label], least):
+            count, expected = inside(outline, points).sum(), len(points) * outline.area / area_m2
+            if count >= HOT_FROM * expected:
+                found.append((count - expected, outline))
+                break
     return [outline for _, outline in sorted(found, key=lambda it: -it[0])[:MAX_SPOTS]]
+
+
+def _ever_tighter(members: Floats, least: int) -> Iterator[BaseGeometry]:
+    """A cluster reaches out to where it meets the next. Its thin fringe is shed step by step."""
+    sparseness = np.ravel(KDTree(members).query(members, [min(least, 25)])[0])
+    for share in (0.9, 0.7, 0.5):
+        core = members[sparseness <= np.quantile(sparseness, share)]
+        yield shapely.concave_hull(shapely.MultiPoint(core), 0.35).buffer(
+            MARGIN_METRES, quad_segs=4
+        )
 
 
 def inside(outline: BaseGeometry, points: Floats) -> Flags:
@@ -80,12 +97,18 @@ def change_of(
     """
     if not earlier:
         return None
-    if not (last := [it for it in earlier[-1] if overlaps(outline, [it])]):
+    last = [it for it in earlier[-1] if overlaps(outline, [it])]
+    if not (last or is_as_busy(outline, points[len(earlier) - 1], points[len(earlier)])):
         return "back" if any(overlaps(outline, shapes) for shapes in earlier) else "new"
     both = shapely.union_all([outline, *last])
     before, now = (inside(both, points[len(earlier) + step]).sum() for step in (-1, 0))
     z = 2 * (math.sqrt(now) - math.sqrt(before))
     return "growing" if z > 3 else "shrinking" if z < -3 else "steady"
+
+
+def is_as_busy(outline: BaseGeometry, other: Floats, own: Floats) -> bool:
+    """A place can miss being outlined in another period, and still have had its incidents."""
+    return bool(inside(outline, other).sum() > 0.6 * inside(outline, own).sum())
 
 
 def overlaps(outline: BaseGeometry, others: Sequence[BaseGeometry]) -> bool:

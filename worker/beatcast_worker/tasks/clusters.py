@@ -82,7 +82,13 @@ def find_spots(session: Session, vault: Vault, asked: dict[str, Any], progress: 
         found = [spot(at, *pair) for pair in zip(shapes[at], numbers[at], strict=True)]
         if at:
             found += [
-                it.model_copy(update={"change": "gone"})
+                it.model_copy(
+                    update={
+                        "change": "faded"
+                        if spots.is_as_busy(outline, points[at], points[at - 1])
+                        else "gone"
+                    }
+                )
                 for it, outline in zip(periods[-1].spots, shapes[at - 1], strict=False)
                 if not spots.overlaps(outline, shapes[at])
             ]

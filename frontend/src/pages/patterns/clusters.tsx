@@ -1,3 +1,28 @@
-export default function Page() {
-  return null;
+import { Segments } from "../../ui/forms";
+import { BeatGroups } from "./beat-groups";
+import { useView, WithData } from "./parts";
+import { HotSpots } from "./spots";
+
+const useClusterView = () => useView<"show" | "size" | "groups" | "period">();
+export type ClusterView = ReturnType<typeof useClusterView>;
+
+export default function Clusters() {
+  const view = useClusterView();
+  const [{ show = "" }, change] = view;
+  return (
+    <WithData>
+      <div class="row">
+        <Segments
+          label="Kind of cluster"
+          choices={[
+            ["", "Hot spots"],
+            ["beats", "Groups of beats"],
+          ]}
+          value={show}
+          onValue={(value) => change({ show: value })}
+        />
+      </div>
+      {show === "beats" ? <BeatGroups view={view} /> : <HotSpots view={view} />}
+    </WithData>
+  );
 }

@@ -1,0 +1,206 @@
+/** A saved series on two sheets of paper. */
+
+import { useMemo } from "preact/hooks";
+import { axisStyle, Chart, type Ink } from "../../charts/chart";
+import { addDays, counted, instant, percent, period, rounded, when } from "../../format";
+import { useGet } from "../../hooks";
+import { ShapeMap } from "../../map/shape-map";
+import { switchTheme, useOverview, useTheme } from "../../session";
+import { Awaited } from "../../ui/feedback";
+import { Facts, Table } from "../../ui/layout";
+import { caseName, clock, type Listed, WEEKDAYS } from "./parts";
+import { byCase, marksOf, occurred, type SeriesDetail, type SeriesView } from "./series-parts";
+
+interface Bulletin {
+  series: SeriesDetail;
+  cases: Listed[];
+  hours: number[];
+  habits: { subject: "method" | "premises"; value: string; cases: number; usual: number }[];
+  reach_metres: number | null;
+}
+
+const DAY = 86_400_000;
+const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+const dayOf = (it: Listed) => Date.parse(it.occurred.slice(0, 10));
+
+/** The shortest run of hours that holds three quarters of the cases. */
+function busiestHours(hours: number[]): string | null {
+  const total = sum(hours);
+  const held = (first: number, length: number) =>
+    sum([...hours, ...hours].slice(first, first + length));
+  for (let length = 1; total && length <= 12; length++) {
+    const sums = hours.map((_, first) => held(first, length));
+    const first = sums.indexOf(Math.max(...sums));
+    if (held(first, length) >= 0.749 * total) {
+      const share = percent(Math.round((held(first, length) / total) * 100) / 100);
+      return `${clock(first)} to ${clock((first + length) % 24)} (${share} of ${counted(total, "timed case")})`;
+    }
+  }
+  return total ? "Spread over the day" : null;
+}
+
+function rhythm(cases: Listed[]): [string, string | false][] {
+  const days = cases.filter((it) => it.occurred.length > 7).map(dayOf);
+  const gaps = days.slice(1).map((day, at) => (day - (days[at] ?? 0)) / DAY);
+  const weekdays = WEEKDAYS.map((name, at) => ({
+    name: name.slice(0, 3),
+    count: days.filter((day) => (new Date(day).getUTCDay() + 6) % 7 === at).length,
+  })).filter((it) => it.count);
+  const [least, most] = [Math.min(...gaps), Math.max(...gaps)];
+  return [
+    ["Weekdays", weekdays.map((it) => `${it.name} ${it.count}`).join(", ")],
+    [
+      "Between cases",
+      gaps.length > 0 &&
+        (least === most
+          ? counted(most, "day")
+          : `${least} to ${most} days, ${rounded(sum(gaps) / gaps.length)} on average`),
+    ],
+  ];
+}
+
+function bars(ink: Ink, names: string[], values: number[], x: string, y: string) {
+  const axisLabel = { color: ink("muted"), fontSize: 11, hideOverlap: true };
+  return {
+    grid: { left: 48, right: 24, top: 12, bottom: 44 },
+    xAxis: { ...axisStyle(ink), type: "category", data: names, name: x, nameGap: 26, axisLabel },
+    yAxis: { ...axisStyle(ink), name: y, nameGap: 30, minInterval: 1, splitNumber: 2, axisLabel },
+    series: [{ type: "bar", name: y, data: values, color: ink("accent"), barMaxWidth: 24 }],
+  };
+}
+
+function Timeline({ cases }: { cases: Listed[] }) {
+  const days = cases.map(dayOf);
+  const first = new Date(Math.min(...days)).toISOString().slice(0, 10);
+  const length = (Math.max(...days) - Date.parse(first)) / DAY + 1;
+  const step = length > 700 ? 28 : length > 100 ? 7 : 1;
+  const steps = Array.from({ length: Math.ceil(length / step) }, (_, at) => ({
+    name: when(addDays(first, at * step)),
+    count: days.filter((day) => Math.floor((day - Date.parse(first)) / DAY / step) === at).length,
+  }));
+  const unit = step === 1 ? "Day" : `${step} days from`;
+  return (
+    <Chart
+      title="Timeline"
+      table={{ head: [unit, "#Cases"], rows: steps.map((it) => [it.name, String(it.count)]) }}
+      options={(ink) =>
+        bars(
+          ink,
+          steps.map((it) => it.name),
+          steps.map((it) => it.count),
+          unit,
+          "Cases",
+        )
+      }
+    />
+  );
+}
+
+function Hours({ hours }: { hours: number[] }) {
+  const names = hours.map((_, hour) => clock(hour));
+  if (!sum(hours)) return <p class="muted">None of these cases has a time of day.</p>;
+  return (
+    <Chart
+      title="Hours"
+      hint="A case with a time window is spread over its hours."
+      table={{ head: ["Hour", "#Cases"], rows: hours.map((it, at) => [clock(at), it.toFixed(2)]) }}
+      options={(ink) => bars(ink, names, hours, "Hour of the day", "Cases")}
+    />
+  );
+}
+
+function Sheets({ series, hours, habits, reach_metres, ...rest }: Bulletin) {
+  const { user, simulated, last_day } = useOverview();
+  const cases = useMemo(() => byCase(rest.cases), [rest.cases]);
+  const shapes = useMemo(() => marksOf(cases, (at) => String(at + 1), { radius: 8 }), [cases]);
+  const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Boolean).join(", ");
+  const habit = (subject: string) =>
+    habits
+      .filter((it) => it.subject === subject)
+      .map(
+        (it) =>
+          `${it.value} in ${it.cases} of ${cases.length} (${percent(it.usual)} of such offences)`,
+      )
+      .join("; ");
+  const offMap = cases.filter((it) => it.longitude === null).length;
+  const hasMo = cases.some((it) => it.mo);
+  return (
+    <article class="card stack bulletin printable">
+      <div class="stack tight">
+        <p class="muted small">
+          Series bulletin {series.id} · For law enforcement only{simulated && " · Simulated city"}
+        </p>
+        <h2>{series.name}</h2>
+        <p class="lead">
+          {counted(cases.length, "case")} of {distinct(rest.cases.map((it) => it.offence))},{" "}
+          {period(series.first_day ?? "", series.last_day ?? "")}.
+        </p>
+      </div>
+      <Facts
+        of={[
+          ["District", distinct(cases.map((it) => it.district))],
+          [
+            "Reach",
+            !!reach_metres &&
+              `All within ${rounded(Math.ceil(reach_metres / 10) * 10)} m of their centre`,
+          ],
+          ["Hours", busiestHours(hours)],
+          ...rhythm(cases),
+          ["Common method", habit("method") || (hasMo ? "None stands out" : "No MO is recorded")],
+          ["Common premises", habit("premises")],
+        ]}
+      />
+      {series.notes && <p class="notes">{series.notes}</p>}
+      <ShapeMap shapes={shapes} />
+      <p class="muted small">
+        Cases are numbered by date. {offMap > 0 && `Off the map: ${counted(offMap, "case")}.`}
+      </p>
+      <div class="stack overleaf">
+        <Timeline cases={cases} />
+        <Hours hours={hours} />
+        <Table label="The cases" head={["No.", "Case", "Occurred", "Address", "Premises and MO"]}>
+          {cases.map((it, index) => (
+            <tr key={it.key}>
+              <td>{index + 1}</td>
+              <td class="unbroken">{caseName(it)}</td>
+              <td>{occurred(it)}</td>
+              <td>{it.address}</td>
+              <td>{[it.premises, it.mo].filter(Boolean).join(" · ")}</td>
+            </tr>
+          ))}
+        </Table>
+        <p class="muted small">
+          Linked by {series.changed_by} on {instant(series.changed_at)}. Made by {user} from data up
+          to {when(last_day ?? "")}. Likeness is a lead, and no proof of a common offender.
+        </p>
+      </div>
+    </article>
+  );
+}
+
+export function BulletinPage({ id, view: [, change] }: { id: string; view: SeriesView }) {
+  const found = useGet<Bulletin>(`/series/${id}/bulletin`);
+  const isDark = useTheme() === "dark";
+  // The map and the charts are pictures, which print in the colours they were drawn in.
+  async function print() {
+    if (isDark) {
+      switchTheme();
+      addEventListener("afterprint", switchTheme, { once: true });
+      await new Promise((resolve) => setTimeout(resolve, 2000));
+    }
+    window.print();
+  }
+  return (
+    <>
+      <div class="row apart">
+        <button type="button" class="link" onClick={() => change({ bulletin: "" })}>
+          ‹ Back to the series
+        </button>
+        <button type="button" class="primary" disabled={!found.data} onClick={print}>
+          Print
+        </button>
+      </div>
+      <Awaited of={found}>{(bulletin) => <Sheets {...bulletin} />}</Awaited>
+    </>
+  );
+}

@@ -1,0 +1,125 @@
+/** What is likely here, at this hour? */
+
+import { useMemo } from "preact/hooks";
+import { useAnalysis } from "../../analysis";
+import { counted, percent, placeName } from "../../format";
+import { useGet } from "../../hooks";
+import { ShapeMap, useMapSpec } from "../../map/shape-map";
+import { point } from "../../map/shapes";
+import { asText, numbersIn } from "../../map/state";
+import type { Position } from "../../types";
+import { Awaited } from "../../ui/feedback";
+import { type Choice, Input, Select } from "../../ui/forms";
+import { Card } from "../../ui/layout";
+import type { PartProps } from "./class-scores";
+import { Bars, clock, inWords, mapLink, type Subject, WEEKDAYS } from "./parts";
+
+interface Likely {
+  place: string | null;
+  reports_here: number;
+  used: Subject[];
+  offences: { offence: string; probability: number; overall: number }[];
+}
+
+export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
+  const bounds = useMapSpec().data?.bounds;
+  const middle = bounds && [(bounds[0] + bounds[2]) / 2, (bounds[1] + bounds[3]) / 2];
+  const position = (numbersIn(state.at, 2) ?? middle ?? undefined) as Position | undefined;
+  const [longitude, latitude] = position ?? [];
+  const { hour, weekday, premises } = state;
+  const question = { ...order, longitude, latitude, hour, weekday, premises };
+  const likely = useAnalysis<Likely>(position ? "/patterns/classifier/likely" : null, question);
+  const allPremises = useGet<{ premises: string[] }>("/filters").data?.premises ?? [];
+  const shapes = useMemo(
+    () => (position ? [point(position, { radius: 8 })] : []),
+    [String(position)],
+  );
+  const select = (name: "hour" | "weekday" | "premises", label: string, choices: Choice[]) =>
+    found.inputs.some((it) => it.input === name) && (
+      <Select
+        label={label}
+        choices={[["", "Any"], ...choices]}
+        value={state[name] ?? ""}
+        onValue={(value) => change({ [name]: value }, "replace")}
+      />
+    );
+  const at = position ? asText(position) : "";
+  return (
+    <Card
+      title="What is likely here, at this hour?"
+      about="Click a place on the map. The answer is which offence a report from there would be, and not how likely a crime is."
+    >
+      <div class="fields">
+        {select(
+          "hour",
+          "Hour",
+          Array.from({ length: 24 }, (_, it) => [String(it), clock(it)]),
+        )}
+        {select(
+          "weekday",
+          "Weekday",
+          WEEKDAYS.map((name, it) => [String(it + 1), name]),
+        )}
+        {select(
+          "premises",
+          "Premises",
+          allPremises.map((it) => [it, it]),
+        )}
+        <Input
+          label="Longitude, latitude"
+          pattern="\s*-?\d{1,3}(\.\d+)?\s*,\s*-?\d{1,2}(\.\d+)?\s*"
+          value={at}
+          onValue={(text) => change({ at: text.replaceAll(" ", "") }, "replace")}
+        />
+      </div>
+      <div class="beside">
+        <div class="stack" role="status">
+          <Awaited of={likely}>
+            {({ place, reports_here, used, offences }) => (
+              <>
+                <h3>Around {placeName(place, position ?? [0, 0])}</h3>
+                <Bars
+                  rows={offences
+                    .slice(0, 10)
+                    .map((it) => [
+                      it.offence,
+                      it.probability,
+                      `${percent(it.probability)} (everywhere ${percent(it.overall)})`,
+                    ])}
+                />
+                {reports_here < 20 && (
+                  <p class="notice warning">
+                    {reports_here ? `Only ${counted(reports_here, "report")}` : "No report"} came
+                    from this 300 m square, so the answer says little about the place.
+                  </p>
+                )}
+                <p class="muted small">
+                  {used.length
+                    ? `From ${inWords(used)}, with ${counted(reports_here, "report")} in this 300 m square.`
+                    : "These are the overall shares."}
+                </p>
+                <a
+                  href={mapLink({
+                    at,
+                    camera: `${at},14`,
+                    premises,
+                    weekdays: weekday,
+                    hours: hour && `${hour}-${hour}`,
+                  })}
+                >
+                  See what happened here on the main map
+                </a>
+              </>
+            )}
+          </Awaited>
+        </div>
+        <ShapeMap
+          shapes={shapes}
+          fit={[]}
+          tall
+          onPick={(_, picked) => change({ at: asText(picked) }, "replace")}
+        />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,100 @@
+/** Reports whose offence code looks wrong or is missing. */
+
+import { useState } from "preact/hooks";
+import { useAnalysis } from "../../analysis";
+import { counted, percent, when } from "../../format";
+import { Card, Table } from "../../ui/layout";
+import type { PartProps } from "./class-scores";
+import {
+  Analysed,
+  CaseButton,
+  inWords,
+  type Listed,
+  mapLink,
+  ShowMore,
+  type Subject,
+} from "./parts";
+
+interface Doubt {
+  case: Listed;
+  suggested: string;
+  probability: number;
+  because: Subject[];
+}
+
+interface Review {
+  wrong: Doubt[];
+  wrong_count: number;
+  missing: Doubt[];
+  missing_count: number;
+  caught: number;
+}
+
+function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; count: number }) {
+  const [shown, setShown] = useState(15);
+  if (!doubts.length) return null;
+  function onTheMap({ longitude, latitude, occurred }: Listed) {
+    const [at, day] = [`${longitude},${latitude}`, `${occurred}-01`.slice(0, 10)];
+    return mapLink({ at, camera: `${at},15`, from: day, to: day });
+  }
+  return (
+    <>
+      <Table label={label} head={["Case", "Occurred", "Recorded as", "Looks like", "Going by", ""]}>
+        {doubts.slice(0, shown).map((it) => (
+          <tr key={it.case.key + it.case.offence}>
+            <td>
+              <CaseButton of={it.case} />
+            </td>
+            <td class="unbroken">{when(it.case.occurred)}</td>
+            <td>{it.case.offence}</td>
+            <td>
+              {it.suggested} <span class="muted">({percent(Math.min(it.probability, 0.999))})</span>
+            </td>
+            <td>{inWords(it.because) || "the overall shares"}</td>
+            <td class="number">
+              {it.case.longitude !== null && (
+                <a class="link" href={onTheMap(it.case)}>
+                  Map
+                </a>
+              )}
+            </td>
+          </tr>
+        ))}
+      </Table>
+      <ShowMore left={doubts.length - shown} onClick={() => setShown(doubts.length)} />
+      {count > doubts.length && (
+        <p class="muted small">The list holds the {doubts.length} clearest.</p>
+      )}
+    </>
+  );
+}
+
+export function ReviewList({ found, order }: PartProps) {
+  const review = useAnalysis<Review>("/patterns/classifier/review", order);
+  return (
+    <Analysed of={review}>
+      {({ wrong, wrong_count, missing, missing_count, caught }) => (
+        <>
+          <Card
+            title="Codes that look wrong"
+            about="Read the report before deciding. Correct a code in the records system, and the next import brings it here."
+          >
+            <p>
+              Doubtful from {when(found.test_from)} on:{" "}
+              <b>{wrong_count ? counted(wrong_count, "report") : "no report"}</b>. As a test, codes
+              were swapped at random, and the same check noticed {percent(caught)} of them.
+            </p>
+            <Doubts label="Doubtful codes" doubts={wrong} count={wrong_count} />
+          </Card>
+          <Card title="Codes that are missing">
+            <p>
+              With a blank or unknown offence:{" "}
+              <b>{missing_count ? counted(missing_count, "report") : "no report"}</b>.
+            </p>
+            <Doubts label="Missing codes" doubts={missing} count={missing_count} />
+          </Card>
+        </>
+      )}
+    </Analysed>
+  );
+}

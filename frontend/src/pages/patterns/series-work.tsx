@@ -1,0 +1,269 @@
+/** Builds a series: its cases, the likest others, and saving it. */
+
+import { useMemo, useState } from "preact/hooks";
+import { useAnalysis } from "../../analysis";
+import { send } from "../../api";
+import { counted, period, when, whole } from "../../format";
+import { Legend } from "../../map/parts";
+import { ShapeMap, useMapSpec } from "../../map/shape-map";
+import type { Colour } from "../../types";
+import { Confirmed, Dialog } from "../../ui/dialog";
+import { Awaited, JobProgress } from "../../ui/feedback";
+import { Form, Input } from "../../ui/forms";
+import { Card, Table } from "../../ui/layout";
+import {
+  CaseButton,
+  caseName,
+  type Listed,
+  mapLink,
+  ShowMore,
+  type Subject,
+  whatWasUsed,
+} from "./parts";
+import {
+  byCase,
+  marksOf,
+  occurred,
+  type Reason,
+  Reasons,
+  type SeriesDetail,
+  type SeriesView,
+} from "./series-parts";
+
+const MAX_CASES = 100;
+const MAX_MATCHES = 50;
+
+interface Similar {
+  matches: { key: string; score: number; reasons: Reason[] }[];
+  cases: Listed[];
+  compared: number;
+  first_day: string;
+  last_day: string;
+  used: Subject[];
+}
+
+interface Props {
+  view: SeriesView;
+  series?: SeriesDetail;
+  onSaved: () => void;
+}
+
+const letter = (index: number) => (index >= 26 ? "A" : "") + String.fromCharCode(65 + (index % 26));
+const keysIn = (text?: string) => [...new Set(text?.split(",").filter(Boolean))];
+const isSame = (a: string[], b: string[]) => String(a.toSorted()) === String(b.toSorted());
+
+function SaveDialog(props: Props & { members: Listed[]; dropped: string[]; onClose: () => void }) {
+  const { view, series, members, dropped, onClose, onSaved } = props;
+  const [first] = members;
+  async function save({ name, notes }: Record<string, string>) {
+    const body = { name, notes, keys: members.map((it) => it.key), dropped };
+    const { id } = await (series
+      ? send<SeriesDetail>("PUT", `/series/${series.id}`, { ...body, revision: series.revision })
+      : send<SeriesDetail>("POST", "/series", body));
+    onClose();
+    view[1]({ series: String(id), case: body.keys.join(), dropped: dropped.join() }, "replace");
+    onSaved();
+  }
+  const proposed = [first?.offence, first?.district, when(first?.occurred.slice(0, 7) ?? "")];
+  return (
+    <Dialog title={`Save ${counted(members.length, "case")} as a series`} onClose={onClose}>
+      <Form submit="Save" onSubmit={save}>
+        <Input
+          label="Name"
+          name="name"
+          required
+          maxLength={100}
+          defaultValue={series?.name ?? proposed.filter(Boolean).join(", ").slice(0, 100)}
+        />
+        <label class="field">
+          <span>Notes for the bulletin</span>
+          <textarea name="notes" rows={5} maxLength={1500} defaultValue={series?.notes} />
+        </label>
+        <p class="muted small">
+          Notes are stored encrypted. They are erased if a case of the series is sealed.
+        </p>
+      </Form>
+    </Dialog>
+  );
+}
+
+function CaseMap({ members, matches }: Record<"members" | "matches", Listed[]>) {
+  const [own, other] = (useMapSpec().data?.scales.categories ?? []) as [Colour, Colour];
+  const shapes = useMemo(
+    () => [
+      ...marksOf(matches, letter, { colour: other, radius: 6 }),
+      ...marksOf(members, (index) => String(index + 1), { colour: own, radius: 9 }),
+    ],
+    [String([...members, ...matches].map((it) => it.key)), members.length, String(own)],
+  );
+  const categories = [
+    { name: "In the series, numbered by date", colour: own },
+    { name: "Similar, lettered by rank", colour: other },
+  ];
+  return (
+    <ShapeMap shapes={shapes} tall>
+      <Legend scale={{ title: "Cases", categories }} />
+    </ShapeMap>
+  );
+}
+
+export function Workbench(props: Props) {
+  const { view, series, onSaved } = props;
+  const [state, change] = view;
+  const keys = state.case ? keysIn(state.case) : (series?.keys ?? []);
+  const dropped = state.case ? keysIn(state.dropped) : (series?.dropped ?? []);
+  const [limit, setLimit] = useState(10);
+  const [isSaving, setSaving] = useState(false);
+  const found = useAnalysis<Similar>("/patterns/similar", { keys, dropped, limit });
+  const cases = byCase(found.data?.cases ?? []);
+  const members = cases.filter((it) => keys.includes(it.key));
+  const matches = (found.data?.matches ?? []).flatMap((match) => {
+    const isOpen = !keys.includes(match.key) && !dropped.includes(match.key);
+    return cases.filter((it) => isOpen && it.key === match.key).map((it) => ({ ...it, ...match }));
+  });
+  const isSaved = series && isSame(keys, series.keys) && isSame(dropped, series.dropped);
+  const set = (own: string[], out: string[]) =>
+    change({ case: own.join(), dropped: out.slice(-MAX_CASES).join() });
+  const drop = (key: string) =>
+    set(
+      keys.filter((it) => it !== key),
+      [...dropped, key],
+    );
+  const remove = series && (
+    <Confirmed
+      label="Delete"
+      question={`Delete “${series.name}”?`}
+      consequence="Its name and notes are lost. The cases themselves stay."
+      act={async () => {
+        await send("DELETE", `/series/${series.id}`);
+        change({ series: "", case: "", dropped: "" }, "replace");
+        onSaved();
+      }}
+    />
+  );
+  if (found.data === undefined) {
+    return (
+      <>
+        {found.job ? <JobProgress job={found.job} /> : <Awaited of={found}>{() => null}</Awaited>}
+        {found.error && remove}
+      </>
+    );
+  }
+  const { compared, first_day, last_day, used } = found.data;
+  const placed = members.findLast((it) => it.longitude !== null);
+  const at = placed && `${placed.longitude},${placed.latitude}`;
+  const [from, to] = [members[0], members.at(-1)].map((it) => it?.occurred.slice(0, 10));
+  return (
+    <>
+      <Card title={series?.name ?? (members.length > 1 ? "A new series" : "The case")}>
+        <Table
+          label="Cases in the series"
+          head={["No.", "Case", "Offence", "Occurred", "Address", "Premises and MO", ""]}
+        >
+          {members.map((it, index) => (
+            <tr key={it.key}>
+              <td>{index + 1}</td>
+              <td>
+                <CaseButton of={it} />
+              </td>
+              <td>{it.offence}</td>
+              <td>{occurred(it)}</td>
+              <td>
+                {it.address} {it.longitude === null && <span class="badge">Off the map</span>}
+              </td>
+              <td>{[it.premises, it.mo].filter(Boolean).join(" · ")}</td>
+              <td class="number">
+                {members.length > 1 && (
+                  <button
+                    type="button"
+                    class="link"
+                    aria-label={`Drop ${caseName(it)}`}
+                    onClick={() => drop(it.key)}
+                  >
+                    Drop
+                  </button>
+                )}
+              </td>
+            </tr>
+          ))}
+        </Table>
+        {series?.notes && <p class="notes">{series.notes}</p>}
+        <div class="row">
+          {isSaved && (
+            <button type="button" class="primary" onClick={() => change({ bulletin: "1" })}>
+              Make the bulletin
+            </button>
+          )}
+          <button
+            type="button"
+            class={isSaved ? undefined : "primary"}
+            disabled={!members.length}
+            onClick={() => setSaving(true)}
+          >
+            {isSaved ? "Edit name and notes" : series ? "Save the changes" : "Save as a series"}
+          </button>
+          {at && <a href={mapLink({ from, to, at, camera: `${at},14` })}>See it on the main map</a>}
+          {remove}
+        </div>
+      </Card>
+      <div class="beside">
+        <Card
+          title="Similar cases"
+          about="Accept those that belong, and the ranking follows them. A likeness earns more points the rarer it is."
+        >
+          <ol class="findings" aria-busy={found.loading}>
+            {matches.map((it, index) => (
+              <li key={it.key} class="stack tight">
+                <div class="row apart">
+                  <p>
+                    <b>{letter(index)}.</b> <CaseButton of={it} />{" "}
+                    <span class="badge">{it.score.toFixed(1)} points</span>
+                    <br />
+                    {it.offence}, {occurred(it)}
+                    <br />
+                    <span class="muted">{it.address}</span>
+                  </p>
+                  <div class="row verdicts">
+                    <button
+                      type="button"
+                      aria-label={`Accept ${caseName(it)}`}
+                      disabled={keys.length >= MAX_CASES}
+                      onClick={() => set([...keys, it.key], dropped)}
+                    >
+                      Accept
+                    </button>
+                    <button
+                      type="button"
+                      aria-label={`Drop ${caseName(it)}`}
+                      onClick={() => drop(it.key)}
+                    >
+                      Drop
+                    </button>
+                  </div>
+                </div>
+                <Reasons of={it.reasons} />
+              </li>
+            ))}
+          </ol>
+          {matches.length >= limit && (
+            <ShowMore left={MAX_MATCHES - limit} onClick={() => setLimit(limit + 20)} />
+          )}
+          {dropped.length > 0 && (
+            <button type="button" class="link" onClick={() => set(keys, [])}>
+              Offer the {counted(dropped.length, "dropped case")} again
+            </button>
+          )}
+          <p class="muted small" role="status">
+            The ranking compared {whole(compared)} incidents of {period(first_day, last_day)}.{" "}
+            {whatWasUsed(used, ["place", "hour", "premises", "method", "narrative"])} Open a case to
+            read its record.
+          </p>
+        </Card>
+        <CaseMap members={members} matches={matches} />
+      </div>
+      {isSaving && (
+        <SaveDialog {...{ ...props, members, dropped }} onClose={() => setSaving(false)} />
+      )}
+    </>
+  );
+}
