@@ -7,8 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import select
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
-from beatcast.disclosure.incidents import ExactIncident
-from beatcast.disclosure.incidents import _exact as exact_record
+from beatcast.disclosure.incidents import ExactIncident, exact_record
 from beatcast.disclosure.policy import Permission
 from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
