@@ -38,7 +38,7 @@ function options({ lines, x, y, marker }: Props, ink: Ink) {
     name,
     min,
     max,
-    splitNumber: 4,
+    splitNumber: max === 1 ? 5 : 4,
     axisLabel: { color: ink("muted"), fontSize: 11, formatter: write, hideOverlap: true },
   });
   return {

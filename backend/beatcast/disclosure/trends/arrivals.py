@@ -17,8 +17,8 @@ from beatcast.store.incidents import Selection
 from beatcast.store.trends import count_by_delay, count_by_period
 
 SAMPLE_DAYS = 120
-# An offence with fewer in the sample takes the delays of all offences.
-OWN_DELAYS = 50
+# An offence's own delays are joined by this many of all offences, which matters to a rare one.
+BORROWED = 10
 
 
 class Arrivals:
@@ -54,12 +54,12 @@ class Arrivals:
         return (self.data.last.replace(day=1) if self.by_month else self.data.last) - DAY
 
     def of(self, selection: Selection) -> Completeness:
-        own = self._delays.filter(pl.col("offence_id").is_in(selection.offence_ids))
-        sample = own if own["count"].sum() >= OWN_DELAYS else self._delays
-        if self.by_month or sample.is_empty():
+        if self.by_month or self._delays.is_empty():
             return Completeness(self.data, self._reporting, selection.weekdays)
-        delays = np.bincount(sample["delay"].clip(0), sample["count"]).astype(float)
-        return Completeness(self.data, shares_in(self._reporting, delays), selection.weekdays)
+        offence, delay, count = self._delays["offence_id", "delay", "count"].to_numpy().T
+        weights = count * (np.isin(offence, selection.offence_ids) + BORROWED / count.sum())
+        shares = shares_in(self._reporting, np.bincount(delay.clip(0), weights).astype(float))
+        return Completeness(self.data, shares, selection.weekdays)
 
     def _reporting_months(self, session: Session, visible: Selection) -> Floats:
         months = periods(self.data, "month")

@@ -148,16 +148,16 @@ def _row(offence: str | None, area: str | None, window: Window, *sides: tuple[in
 def _notes(gate: Gate, arrivals: Arrivals, windows: list[Comparison]) -> list[str]:
     notes, data = [], arrivals.data
     if filling := [
-        f"{it.title.lower()}, about {it.now.share:.0%}"
+        f"{it.now.share:.0%} of the {it.title.lower()}"
         for it in windows
         if it.now.state == "filling" and it.now.share < WHOLE
     ]:
         notes.append(
-            f"Late reports are still coming in, so the newest counts are low (in so far: "
-            f"{'; '.join(filling)}). That shortfall is never flagged as a drop."
+            f"Late reports are still coming in: so far about {' and '.join(filling)}. "
+            "That shortfall is never flagged as a drop."
         )
     if missing := [
-        f"{name}, {period.share:.0%} covered"
+        f"{name}: {period.share:.0%} in"
         for it in windows
         for name, period in ((it.title.lower(), it.now), (EARLIER[it.window], it.before))
         if period.state == "missing"

@@ -20,6 +20,7 @@ from beatcast.store.trends import count_unlocated
 
 PER_YEAR: dict[Unit, float] = {"week": 365.25 / 7, "month": 12}
 MOST_PARTS = 60
+FEWEST_INCIDENTS = 30
 
 Split = Literal["offence", "district"]
 
@@ -81,6 +82,7 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
     arrivals, chosen = Arrivals(session, scope.visible), data_span(session, scope.selection)
     unit = "month" if arrivals.by_month else request.unit
     whole = periods(chosen, unit)
+    lengths = lengths_of(whole, unit)
     spans = [Span(max(it.first, chosen.first), min(it.last, chosen.last)) for it in whole]
     found = scope.count(
         session,
@@ -99,8 +101,10 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
             if span != period and point.state == "whole":
                 point.state = "cut"
         usable = [point.state == "whole" for point in points]
-        line = fit_line(np.where(usable, counts / lengths_of(whole, unit), np.nan))
-        return points, _with_line(points, line, unit) if line else None
+        line = fit_line(np.where(usable, counts / lengths, np.nan))
+        if line is None or counts[usable].sum() < FEWEST_INCIDENTS:
+            return points, None
+        return points, _with_line(points, line, unit)
 
     points, trend = fitted(found, arrivals.of(scope.selection))
     totals = found.drop_nulls(request.by).group_by(request.by).agg(pl.sum("count"))

@@ -41,8 +41,8 @@ function StandOut({ report, view }: { report: Report; view: View }) {
   return (
     <div class="stack tight">
       <h3>
-        {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out, newest
-        first
+        {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out, latest
+        window first
       </h3>
       <ul class="flags">
         {flagged.slice(0, all ? undefined : FLAGS_SHOWN).map((row) => {
@@ -59,7 +59,7 @@ function StandOut({ report, view }: { report: Report; view: View }) {
                   href={mapLink({
                     ...view,
                     ...only,
-                    layer: "past",
+
                     from: now.first_day,
                     to: now.last_day,
                   })}
@@ -115,7 +115,7 @@ function Tables({ report, view, file }: { report: Report; view: View; file: stri
         ) : (
           <Nothing />
         )}
-        <Notes notes={notes} />
+        <Notes notes={notes.length ? [notes.join(" ")] : []} />
       </Card>
       <div class="narrow-only">
         <Segments

@@ -47,15 +47,15 @@ function Heat({ hours }: { hours: number[][] }) {
     xAxis: axis("Hour starting", CLOCKS, ink),
     yAxis: { ...axis("Weekday", SHORT_DAYS, ink, 38), inverse: true },
     visualMap: {
-      min: 0,
+      min: Math.min(...hours.flat()),
       max: Math.max(...hours.flat()),
       orient: "horizontal",
       top: 0,
       right: 0,
       itemWidth: 12,
-      text: [`${share(Math.max(...hours.flat()))} incidents`, "0"],
+      text: [`${share(Math.max(...hours.flat()))} incidents`, share(Math.min(...hours.flat()))],
       textStyle: { color: ink("muted"), fontSize: 11 },
-      inRange: { color: [ink("sunken"), ink("accent"), ink("text")] },
+      inRange: { color: [ink("sunken"), ink("accent")] },
     },
     tooltip: {
       trigger: "item",
@@ -172,7 +172,10 @@ export default function Page() {
   const choices = useGet<{ timed: Span | null }>("/filters");
   const timed = choices.data?.timed;
   // By default, the last year that has times of day.
-  const span = useSpan({ ...view, to: view.to ?? (view.from ? undefined : timed?.[1]) });
+  const span = useSpan({
+    ...view,
+    to: view.to ?? (view.from || view.last ? undefined : timed?.[1]),
+  });
   const shown = { ...view, hours: undefined, weekdays: undefined };
   const hours = useGet<Hours>(choices.loading ? null : "/trends/hours", filterOf(shown, span));
   return (

@@ -41,11 +41,17 @@ interface Series {
   more_parts: number;
 }
 
-function inWords(trend: Trend | null) {
-  if (!trend?.mean) return { verdict: "Too short for a trend", pace: "", interval: "" };
+/** Over a short period, a yearly pace would claim too much. */
+const paceOf = ({ points, unit }: Series) => {
+  const years = points.length / (unit === "week" ? 52.18 : 12);
+  return years < 0.9 ? { years, over: "over the period" } : { years: 1, over: "a year" };
+};
+
+function inWords(trend: Trend | null, years: number) {
+  if (!trend) return { verdict: "Too little data", pace: "", interval: "" };
   const { mean, per_year, margin } = trend;
-  const share = (value: number) => `${signed((100 * value) / mean)}%`;
-  const isClear = Math.abs(per_year) > margin;
+  const share = (value: number) => `${signed((100 * years * value) / mean)}%`;
+  const isClear = Math.abs(per_year) > margin + 1e-6;
   return {
     verdict: isClear ? (per_year > 0 ? "Rising" : "Falling") : "No clear trend",
     pace: share(per_year),
@@ -56,7 +62,8 @@ function inWords(trend: Trend | null) {
 function Overall({ series }: { series: Series }) {
   const { unit, total, outside, points, trend } = series;
   const { first_day, last_day } = useOverview();
-  const { verdict, pace, interval } = inWords(trend);
+  const { years, over } = paceOf(series);
+  const { verdict, pace, interval } = inWords(trend, years);
   const count = (state: string) => points.filter((it) => it.state === state).length;
   if (!total) return <Nothing />;
   return (
@@ -66,8 +73,8 @@ function Overall({ series }: { series: Series }) {
         {trend && <Figure value={tenths(trend.mean)}>in an average {unit}</Figure>}
         <Figure value={verdict}>
           {pace
-            ? `${pace} a year (95% interval: ${interval})`
-            : `it takes 8 whole ${unit}s with incidents among them`}
+            ? `${pace} ${over} (95% interval: ${interval})`
+            : `for a trend, which takes 8 whole ${unit}s and 30 incidents`}
         </Figure>
       </div>
       {points.length > 0 && <TrendChart points={points} unit={unit} />}
@@ -93,6 +100,7 @@ function Overall({ series }: { series: Series }) {
 
 function Parts({ series, onPick }: { series: Series; onPick: (name: string) => void }) {
   const { by, parts, points, unit, more_parts } = series;
+  const { years, over } = paceOf(series);
   if (!parts.length) return <p class="muted">There is nothing to list by {by}.</p>;
   const figures = {
     head: ["Period", ...parts.map((part) => part.name)],
@@ -105,10 +113,17 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
     <>
       <Table
         label={`By ${by}`}
-        head={[capital(by), "#Incidents", `By ${unit}`, "Trend", "#A year", "#95% interval"]}
+        head={[
+          capital(by),
+          "#Incidents",
+          `By ${unit}`,
+          "Trend",
+          `#Change ${over}`,
+          "#95% interval",
+        ]}
       >
         {parts.map(({ name, is_rest, total, counts, trend }) => {
-          const { verdict, pace, interval } = inWords(trend);
+          const { verdict, pace, interval } = inWords(trend, years);
           return (
             <tr key={name}>
               <th scope="row">

@@ -65,7 +65,11 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   return groups;
 }
 
-export const mapLink = (view: MapState) => `/map?${new URLSearchParams(withoutBlanks(view))}`;
+export function mapLink(view: MapState): string {
+  const { offence, from, to, hours, weekdays, district, premises, area, at, camera } = view;
+  const kept = { offence, from, to, hours, weekdays, district, premises, area, at, camera };
+  return `/map?${new URLSearchParams(withoutBlanks({ layer: "past", ...kept }))}`;
+}
 
 /** A page with a card of controls on top. */
 export function Sheet(props: { controls: ComponentChildren; children: ComponentChildren }) {

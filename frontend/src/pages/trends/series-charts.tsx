@@ -1,6 +1,6 @@
 /** Charts over weeks or months. A period that is not all in is drawn hollow. */
 
-import { axisStyle, Chart, type Ink } from "../../charts/chart";
+import { axisStyle, Chart, type Figures, type Ink } from "../../charts/chart";
 import { when, whole } from "../../format";
 import { type Days, type Period, STATES, spanName, tenths, type Unit } from "./parts";
 
@@ -23,7 +23,7 @@ export interface Expected extends Days {
 export function frame(
   periods: Days[],
   unit: Unit,
-  table: Table,
+  table: Figures,
   legend: string[],
   ink: Ink,
   width: number,
@@ -46,7 +46,7 @@ export function frame(
       name: unit === "week" ? "Week starting" : "Month",
       nameGap: 26,
       data: periods.map((it) => when(it.first_day.slice(0, unit === "week" ? 10 : 7))),
-      axisLabel: { ...axisLabel, hideOverlap: true, interval },
+      axisLabel: { ...axisLabel, hideOverlap: true, alignMinLabel: "left", interval },
     },
     yAxis: { ...axisStyle(ink), name: `Incidents per ${unit}`, minInterval: 1, axisLabel },
     tooltip: {
@@ -58,8 +58,6 @@ export function frame(
     },
   };
 }
-
-type Table = Parameters<typeof Chart>[0]["table"];
 
 function band(name: string, edges: ([number, number] | null)[], color: string, opacity: number) {
   const area = { type: "line", stack: name, showSymbol: false, lineStyle: { opacity: 0 }, color };

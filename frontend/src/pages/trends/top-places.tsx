@@ -94,7 +94,7 @@ function Ranking({ ranked, view }: { ranked: Ranked; view: View }) {
     rows: places.map((it, at) => [...(figures.rows[at] ?? []), ...it.centre.map(String)]),
   };
   const link = ({ centre }: Place) =>
-    mapLink({ ...view, layer: "past", at: asText(centre), camera: `${asText(centre)},15` });
+    mapLink({ ...view, at: asText(centre), camera: `${asText(centre)},15` });
   return (
     <>
       <Table label="Top places" head={figures.head}>
@@ -133,7 +133,7 @@ function Ranking({ ranked, view }: { ranked: Ranked; view: View }) {
         />
       )}
       <Guide
-        read="The cumulative share is that of a place and all above it. A steep start means that a few places account for much."
+        read="The cumulative share is that of a place and all above it. The fewer places it takes to reach half, the more there is to gain by working on them."
         misleads="Stores, hospitals and stations collect reports, and a point may stand for a whole block. With few incidents, chance alone concentrates them, and the top places tend to cool by themselves."
       />
     </>
