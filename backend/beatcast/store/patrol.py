@@ -1,1 +1,171 @@
-"""Patrol plans."""
+"""Patrol plans, their visits, and the agency's rules for them. Nothing here names an incident."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, timedelta
+from typing import Any
+
+import polars as pl
+import shapely
+from geoalchemy2.shape import to_shape
+from sqlalchemy import ColumnElement, ForeignKey, Index, case, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from beatcast.domain import CELL_METRES, LayerKind, Precision
+from beatcast.store.database import Base, read_frame
+from beatcast.store.incidents import Incident, Selection
+from beatcast.store.layers import Feature, Layer, Shape
+
+YEAR = timedelta(days=364)
+# In a place's record, an incident of the two years before the last counts for this much.
+OLDER_WEIGHT = 0.4
+
+
+class StoredRules(Base):
+    __tablename__ = "patrol_rules"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[dict[str, Any]]
+
+
+class Plan(Base):
+    """A draft until it is issued. After that only `replaced_from` changes, and its visits' logs."""
+
+    __tablename__ = "patrol_plans"
+    __table_args__ = (Index("patrol_plans_by_day", "day"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    # Null is the whole area. `day` is the one on which the shift starts.
+    district: Mapped[str | None]
+    day: Mapped[date]
+    shift: Mapped[str]
+    starts: Mapped[datetime]
+    ends: Mapped[datetime]
+    # Later than `starts` in a plan made during its shift.
+    begins: Mapped[datetime]
+    seed: Mapped[int]
+    wishes: Mapped[dict[str, Any]]
+    outlook: Mapped[dict[str, Any]]
+    version: Mapped[int] = mapped_column(default=0)
+    changed_by: Mapped[str]
+    changed_at: Mapped[datetime]
+    issued_at: Mapped[datetime | None]
+    replaced_from: Mapped[datetime | None]
+    visits: Mapped[list["Visit"]] = relationship(
+        cascade="all, delete-orphan", order_by="Visit.start, Visit.car", passive_deletes=True
+    )
+
+
+class Visit(Base):
+    """One that was logged but never planned has no plan, and no planned minutes."""
+
+    __tablename__ = "patrol_visits"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    plan_id: Mapped[int | None] = mapped_column(ForeignKey(Plan.id, ondelete="CASCADE"), index=True)
+    day: Mapped[date] = mapped_column(index=True)
+    car: Mapped[int | None]
+    start: Mapped[datetime]
+    minutes: Mapped[int]
+    travel_minutes: Mapped[int]
+    # The centre of the place's square.
+    longitude: Mapped[float]
+    latitude: Mapped[float]
+    # Issued, and not withdrawn by a later plan for the shift.
+    in_force: Mapped[bool] = mapped_column(default=False)
+    delivered: Mapped[int | None]
+    # The start that an imported log gave.
+    delivered_at: Mapped[datetime | None]
+
+    @property
+    def position(self) -> tuple[float, float]:
+        return self.longitude, self.latitude
+
+    @property
+    def counted_minutes(self) -> int:
+        """Until a visit is logged, it counts as made."""
+        return self.minutes if self.delivered is None else self.delivered
+
+
+def lock_plans(session: Session) -> None:
+    """Changes to plans take turns, until the transaction ends."""
+    session.execute(select(func.pg_advisory_xact_lock(func.hashtext("patrol plans"))))
+    session.expire_all()
+
+
+def plans_between(session: Session, district: str | None, first: date, last: date) -> list[Plan]:
+    query = select(Plan).where(_of(district), Plan.day.between(first, last))
+    return list(session.scalars(query.order_by(Plan.starts, Plan.id)))
+
+
+def plans_of_shift(session: Session, district: str | None, day: date, shift: str) -> list[Plan]:
+    """Oldest first. Only the last can be a draft."""
+    query = select(Plan).where(_of(district), Plan.day == day, Plan.shift == shift)
+    return list(session.scalars(query.order_by(Plan.id)))
+
+
+def issued_plans(session: Session, days: Collection[date]) -> list[Plan]:
+    return list(session.scalars(select(Plan).where(Plan.issued_at.is_not(None), Plan.day.in_(days))))
+
+
+def trial_plans(session: Session, district: str | None, first: date, last: date) -> list[Plan]:
+    """The issued ones that held back control places."""
+    query = select(Plan).where(_of(district), Plan.day.between(first, last), Plan.issued_at.is_not(None))
+    return list(session.scalars(query.where(Plan.wishes["controls"].as_boolean())))
+
+
+def last_changed_plan(session: Session, district: str | None) -> Plan | None:
+    query = select(Plan).where(_of(district)).order_by(Plan.changed_at.desc())
+    return session.scalar(query.limit(1))
+
+
+def _of(district: str | None) -> ColumnElement[bool]:
+    return Plan.district.is_not_distinct_from(district)
+
+
+def visits_in_force(session: Session, first: date, last: date) -> list[Visit]:
+    query = select(Visit).where(Visit.in_force, Visit.day.between(first, last))
+    return list(session.scalars(query.order_by(Visit.start, Visit.id)))
+
+
+def record_by_cell(session: Session, selection: Selection, last: date) -> pl.DataFrame:
+    """For each cell and offence: the `count` of the year to that day, and a `weight` of three."""
+    is_recent = Incident.day > last - YEAR
+    keys = (
+        (Incident.x // CELL_METRES * CELL_METRES).label("west"),
+        (Incident.y // CELL_METRES * CELL_METRES).label("south"),
+        Incident.offence_id,
+    )
+    query = select(*keys, func.sum(case((is_recent, 1), else_=0)), func.count()).where(
+        *selection.conditions(),
+        Incident.x.is_not(None),
+        Incident.day.between(last - 3 * YEAR, last),
+        Incident.known_day <= last,
+    )
+    rows = read_frame(
+        session, query.group_by(*keys), x=int, y=int, offence_id=int, count=int, weight=float
+    )
+    older = pl.col("weight") - pl.col("count")
+    weighted = rows.with_columns(weight=pl.col("count") + OLDER_WEIGHT * older)
+    return weighted.sort("x", "y", "offence_id")
+
+
+def day_of_nth_timed(session: Session, selection: Selection, nth: int) -> date | None:
+    """Counting back from the newest of the incidents that have a time of day."""
+    query = select(Incident.day).where(
+        *selection.conditions(), Incident.occurred_precision == Precision.MINUTE
+    )
+    return session.scalar(query.order_by(Incident.day.desc()).offset(nth - 1).limit(1))
+
+
+def shapes_within(session: Session, kind: LayerKind, bounds: Sequence[float]) -> list[Shape]:
+    """Cut to west, south, east and north."""
+    box = func.ST_MakeEnvelope(*map(float, bounds), 4326)
+    query = select(func.ST_AsBinary(func.ST_ClipByBox2D(Feature.shape, box)), Feature.name)
+    near = query.join(Layer).where(Layer.kind == kind, Feature.shape.intersects(box))
+    found = (Shape(shapely.from_wkb(wkb), name) for wkb, name in session.execute(near.order_by(Feature.id)))
+    return [shape for shape in found if shape.geometry and not shape.geometry.is_empty]
+
+
+def shapes_of_layer(session: Session, layer: Layer) -> list[Shape]:
+    query = select(Feature).where(Feature.layer_id == layer.id).order_by(Feature.id)
+    return [Shape(to_shape(f.shape), f.name, f.population) for f in session.scalars(query)]

@@ -1,5 +1,108 @@
-"""Patrol."""
+"""Patrol plans, briefings and follow-up."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-router = APIRouter()
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from beatcast.disclosure.patrol import briefings, changes, exports, follow_up, plans, rules, scope
+from beatcast.domain import DateOrder, Id, Text
+from beatcast.web.downloads import download
+from beatcast.web.identity import SignedIn
+
+router = APIRouter(prefix="/patrol")
+
+OneShift = Annotated[scope.ShiftRequest, Query()]
+
+
+@router.get("/setting")
+def get_shifts_and_priorities(gate: SignedIn) -> rules.Setting:
+    return rules.setting(gate)
+
+
+@router.put("/rules", status_code=204)
+def set_shifts_and_priorities(gate: SignedIn, body: rules.Rules) -> None:
+    rules.save_rules(gate, body)
+
+
+@router.get("/shift")
+def get_shift_with_its_plans(gate: SignedIn, query: OneShift) -> plans.ShownShift:
+    return plans.show_shift(gate, query)
+
+
+@router.get("/recent")
+def get_72_hours_before_shift(gate: SignedIn, query: OneShift) -> briefings.Recent:
+    return briefings.last_hours(gate, query)
+
+
+@router.get("/sketch")
+def get_briefing_map(gate: SignedIn, district: Text | None = None) -> list[briefings.Stroke]:
+    return briefings.sketch(gate, district)
+
+
+@router.post("/plans", status_code=202)
+def make_plan(gate: SignedIn, body: changes.NewPlan) -> changes.Started:
+    return changes.start_plan(gate, body)
+
+
+@router.get("/plans/{plan_id}")
+def get_plan(gate: SignedIn, plan_id: Id) -> plans.ShownPlan:
+    return plans.show_plan(gate, scope.get_plan(gate, plan_id))
+
+
+@router.put("/plans/{plan_id}")
+def change_plan(gate: SignedIn, plan_id: Id, body: changes.Change) -> changes.Started:
+    """409 if the plan has changed since that version. Changing an issued plan starts a draft."""
+    return changes.change_plan(gate, plan_id, body)
+
+
+@router.post("/plans/{plan_id}/issue", status_code=204)
+def issue_plan(gate: SignedIn, plan_id: Id, body: changes.Version) -> None:
+    changes.issue_plan(gate, plan_id, body.version)
+
+
+@router.post("/plans/{plan_id}/discard", status_code=204)
+def discard_draft(gate: SignedIn, plan_id: Id, body: changes.Version) -> None:
+    changes.discard_plan(gate, plan_id, body.version)
+
+
+@router.get("/plans/{plan_id}/visits.gpx")
+def export_gpx(gate: SignedIn, plan_id: Id, car: Id | None = None) -> Response:
+    content = exports.as_gpx(exports.visit_rows(gate, plan_id, car))
+    return download(content, f"patrol-{plan_id}.gpx", "application/gpx+xml")
+
+
+@router.get("/plans/{plan_id}/visits.geojson")
+def export_geojson(gate: SignedIn, plan_id: Id, car: Id | None = None) -> Response:
+    content = exports.as_geojson(exports.visit_rows(gate, plan_id, car))
+    return download(content, f"patrol-{plan_id}.geojson", "application/geo+json")
+
+
+@router.get("/plans/{plan_id}/visits.csv")
+def export_log_sheet(gate: SignedIn, plan_id: Id, car: Id | None = None) -> Response:
+    content = exports.as_log_sheet(exports.visit_rows(gate, plan_id, car))
+    return download(content, f"patrol-{plan_id}-log.csv")
+
+
+@router.put("/visits/{visit_id}", status_code=204)
+def log_visit(gate: SignedIn, visit_id: Id, body: follow_up.Delivery) -> None:
+    follow_up.log_visit(gate, visit_id, body)
+
+
+@router.post("/visits")
+async def import_visits(
+    gate: SignedIn,
+    request: Request,
+    district: Text | None = None,
+    date_order: DateOrder | None = None,
+) -> follow_up.Logged:
+    """The body is the file itself, with start, minutes, longitude, latitude and perhaps car."""
+    content = await request.body()
+    return await run_in_threadpool(follow_up.import_log, gate, district, content, date_order)
+
+
+@router.get("/week")
+def follow_up_week(
+    gate: SignedIn, query: Annotated[follow_up.WeekRequest, Query()]
+) -> follow_up.Week:
+    return follow_up.follow_week(gate, query)

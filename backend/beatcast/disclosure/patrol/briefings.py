@@ -1,0 +1,95 @@
+"""What a briefing adds to a plan: the last 72 hours, and a map that prints."""
+
+from collections import Counter
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import shapely
+from pydantic import BaseModel
+from shapely.geometry.base import BaseGeometry
+
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.incidents import ExactIncident, MaskedIncident, newest
+from beatcast.disclosure.patrol import scope
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import LayerKind
+from beatcast.patrol.places import Position
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.shifts import instant
+from beatcast.store.patrol import shapes_within
+
+LOOKING_BACK = timedelta(hours=72)
+MOST_LISTED = 1000
+MOST_STROKES = 15_000
+DRAWN = (LayerKind.WATER, LayerKind.PARKS, LayerKind.STREETS, LayerKind.MAJOR_ROADS)
+
+
+class Recent(BaseModel):
+    """The most harmful first. The 72 hours end with the shift's start, or earlier with the data."""
+
+    since: datetime
+    until: datetime
+    data_ends_first: bool
+    is_cut_short: bool
+    by_offence: dict[str, int]
+    incidents: list[ExactIncident | MaskedIncident]
+
+
+class Stroke(BaseModel):
+    kind: LayerKind
+    name: str | None
+    closed: bool
+    points: list[Position]
+
+
+def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
+    duty, _ = scope.find_shift(gate, request)
+    territory = scope.territory_for(gate, duty.district)
+    zone = territory.agency.timezone
+    until = min(duty.starts, instant(territory.last_day + timedelta(days=1), "00:00", zone))
+    since = until - LOOKING_BACK
+    first, last = (at.astimezone(ZoneInfo(zone)) for at in (since, until))
+    wanted = IncidentFilter(
+        district=duty.district, first_day=first.date(), last_day=last.date(), weekdays="1234567"
+    )
+    listed: list[ExactIncident | MaskedIncident] = [*newest(gate, gate.select(wanted), MOST_LISTED)]
+
+    def when(written: str) -> datetime:
+        has_time = "T" in written
+        return datetime.fromisoformat(written) if has_time else instant(date.fromisoformat(written), "12:00", zone)
+
+    rules = get_rules(gate.open(Permission.READ_PLANS))
+    weights = {offence.label: rules.weight_of(offence.group.name) for offence in gate.offences}
+    incidents = [it for it in listed if since <= when(it.occurred) < until]
+    return Recent(
+        since=first,
+        until=last,
+        data_ends_first=until < duty.starts,
+        is_cut_short=len(listed) == MOST_LISTED,
+        by_offence=dict(Counter(it.offence for it in incidents).most_common()),
+        incidents=sorted(incidents, key=lambda it: -weights[it.offence]),
+    )
+
+
+def sketch(gate: Gate, district: str | None) -> list[Stroke]:
+    """The territory's layers as plain lines, with its outline last."""
+    session, territory = gate.open(Permission.READ_PLANS), scope.territory_for(gate, district)
+    size = float(np.ptp(np.reshape(territory.outline.bounds, (2, 2)), axis=0).max())
+    bounds = territory.outline.envelope.buffer(size / 3).bounds
+
+    def strokes(kind: LayerKind, shape: BaseGeometry, name: str | None = None) -> list[Stroke]:
+        parts = shapely.get_parts(shapely.get_parts(shapely.simplify(shape, size / 3000)))
+        return [
+            Stroke(kind=kind, name=name, closed=part.area > 0, points=np.round(line.coords, 5).tolist())
+            for part in parts
+            if part.length > size / 200
+            for line in (shapely.get_rings(part)[:1] if part.area else [part])
+            if line.geom_type != "Polygon"
+        ]
+
+    found = []
+    for kind in DRAWN:
+        shapes = sorted(shapes_within(session, kind, bounds), key=lambda it: -it.geometry.length)
+        found += [s for it in shapes[:MOST_STROKES] for s in strokes(kind, it.geometry, it.name)]
+    return found + strokes(LayerKind.BOUNDARY, territory.outline)

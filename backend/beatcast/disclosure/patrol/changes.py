@@ -1,0 +1,146 @@
+"""Making, changing, issuing and discarding plans. A change names the version it was based on."""
+
+import secrets
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field
+
+from beatcast import jobs
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.jobs import JobStatus
+from beatcast.disclosure.patrol import scope
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Id, JobKind, Role, Strict
+from beatcast.errors import Refusal
+from beatcast.patrol import plans
+from beatcast.patrol.orders import MOST_MARKS, Mark, NewMark, Order, Resources, Wishes
+from beatcast.patrol.shifts import Duty
+from beatcast.store import audit
+from beatcast.store.audit import Action
+from beatcast.store.patrol import Plan, last_changed_plan, lock_plans
+
+
+class NewPlan(scope.ShiftRequest, Resources):
+    pass
+
+
+class Version(Strict):
+    version: Id
+
+
+class Change(Version, Resources):
+    marks: list[NewMark] = Field([], max_length=MOST_MARKS)
+    replan: bool = Field(True, description="If not, a draft that fits the change keeps its visits.")
+
+
+class Started(BaseModel):
+    """Without a job, the change is made already."""
+
+    job: JobStatus | None = None
+
+
+def order_for(
+    gate: Gate, duty: Duty, wishes: Wishes, base: Plan | None, seed: int | None = None
+) -> Order:
+    """From what a supervisor may see, whoever asks: supervisors will read the plan."""
+    session = gate.open(Permission.EDIT_PLANS)
+    scope.territory_for(gate, duty.district)
+    return Order(
+        duty=duty,
+        begins=duty.starts,
+        wishes=wishes,
+        seed=secrets.randbelow(2**31) if seed is None else seed,
+        selection=scope.planned_incidents(gate.as_role(Role.SUPERVISOR), duty.district),
+        forecast_ids=[it.id for it in plans.forecasts_for(session, duty.district, duty.day)],
+        base=(base.id, base.version) if base else None,
+    )
+
+
+def start_plan(gate: Gate, request: NewPlan) -> Started:
+    session = gate.open(Permission.EDIT_PLANS)
+    duty, _ = scope.find_shift(gate, request)
+    plans.newest_plan(session, duty, None)
+    last = last_changed_plan(session, duty.district)
+    marks = Wishes(**last.wishes).marks if last else []
+    wishes = Wishes(
+        **request.model_dump(include={*Resources.model_fields}),
+        marks=[mark for mark in marks if mark.until and mark.until >= duty.day],
+    )
+    return _submit(gate, order_for(gate, duty, wishes, None))
+
+
+def change_plan(gate: Gate, plan_id: int, change: Change) -> Started:
+    """A change to an issued plan starts a draft. That takes over once it is issued in its turn."""
+    plan = _locked(gate, plan_id, change.version)
+    old, duty = Wishes(**plan.wishes), plans.duty_of_plan(plan)
+    marks = _marks(gate, plan, change.marks, old.marks)
+    wishes = Wishes(**change.model_dump(include={*Resources.model_fields}), marks=marks)
+    for mark in marks:
+        if mark not in old.marks:
+            verb = {"pin": "Pinned", "veto": "Vetoed"}[mark.kind]
+            audit.record(gate.open(Permission.EDIT_PLANS), gate.caller, Action.PLAN, f"{verb} {mark.name} in {_title(plan)}")
+    visited = {visit.position for visit in plan.visits}
+    fits = wishes == old.model_copy(update={"marks": marks}) and all(
+        (mark.position in visited) == (mark.kind == "pin") for mark in marks
+    )
+    if plan.issued_at or change.replan or not fits:
+        # The same seed keeps most of the plan as it was.
+        return _submit(gate, order_for(gate, duty, wishes, plan, None if change.replan else plan.seed))
+    plan.wishes = wishes.model_dump(mode="json")
+    plans.touch(plan, gate.caller.name)
+    return Started()
+
+
+def issue_plan(gate: Gate, plan_id: int, version: int) -> None:
+    plan = _locked(gate, plan_id, version)
+    plans.issue(gate.open(Permission.EDIT_PLANS), plan, gate.caller.name)
+    gate.audit(Action.PLAN, f"Issued {_title(plan)}")
+
+
+def discard_plan(gate: Gate, plan_id: int, version: int) -> None:
+    plan = _locked(gate, plan_id, version)
+    if plan.issued_at:
+        raise Refusal("An issued plan stays on record. Replan and issue again to replace it.")
+    gate.open(Permission.EDIT_PLANS).delete(plan)
+    gate.audit(Action.PLAN, f"Discarded the draft {_title(plan)}")
+
+
+def _locked(gate: Gate, plan_id: int, version: int) -> Plan:
+    session = gate.open(Permission.EDIT_PLANS)
+    lock_plans(session)
+    plan = scope.get_plan(gate, plan_id)
+    plans.newest_plan(session, plans.duty_of_plan(plan), (plan.id, version))
+    return plan
+
+
+def _marks(gate: Gate, plan: Plan, wanted: list[NewMark], old: list[Mark]) -> list[Mark]:
+    """Each moves to the centre of its place. Of two on one place, the later counts."""
+    territory = scope.territory_for(gate, plan.district)
+    keys = territory.keys([mark.position for mark in wanted])
+    if not territory.holds(keys).all():
+        raise Refusal(f"That place is outside {territory.name}. Choose one inside it.")
+    by_place = dict(zip(territory.positions(keys), wanted, strict=True))
+    known, marks = {mark.position: mark for mark in old}, []
+    for (longitude, latitude), mark in by_place.items():
+        if mark.kind == "veto" and not mark.reason.strip():
+            raise Refusal("Give a reason for the veto.")
+        fields = dict(mark) | {"longitude": longitude, "latitude": latitude}
+        before = known.get((longitude, latitude))
+        if before and fields.items() <= dict(before).items():
+            marks.append(before)
+        else:
+            (name,) = territory.names([(longitude, latitude)])
+            marks.append(Mark(**fields, name=name, by=gate.caller.name))
+    return marks
+
+
+def _submit(gate: Gate, order: Order) -> Started:
+    order.begins = order.duty.begins(datetime.now(UTC))
+    order.refuse_impossible()
+    session, params = gate.open(Permission.EDIT_PLANS), order.model_dump(mode="json")
+    job = jobs.submit(session, gate.settings, JobKind.PATROL, params, gate.caller.name)
+    return Started(job=JobStatus.model_validate(job))
+
+
+def _title(plan: Plan) -> str:
+    return f"plan {plan.id} ({plan.district or 'whole area'}, {plan.day}, {plan.shift})"

@@ -1,0 +1,173 @@
+"""What became of a week's issued plans, and the logging of their visits."""
+
+import io
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.patrol import scope
+from beatcast.disclosure.patrol.plans import ShownVisit, past_year, show_visit, show_visits
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import DateOrder, Strict, Text
+from beatcast.errors import NotFound, Refusal
+from beatcast.patrol import fairness, visit_logs
+from beatcast.patrol.places import Territory
+from beatcast.patrol.plans import minutes_by_place
+from beatcast.patrol.problem import SHORTEST_VISIT
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.scoring import Effect, Score, Scorer
+from beatcast.patrol.shifts import week_of
+from beatcast.patrol.visit_logs import Logged as Logged
+from beatcast.store.audit import Action
+from beatcast.store.patrol import Plan, Visit, issued_plans, lock_plans, trial_plans, visits_in_force
+
+TRIAL_WEEKS = timedelta(weeks=52)
+MOST_NAMED = 200
+
+
+class WeekRequest(scope.DayRequest):
+    """The week, Monday to Sunday, that holds the day. `areas` names a layer of neighbourhoods."""
+
+    areas: Text | None = None
+
+
+class Delivery(Strict):
+    """Null takes the log back, and 0 says that the visit was missed."""
+
+    minutes: int | None = Field(ge=0, le=visit_logs.LONGEST_LOGGED)
+
+
+class Followed(BaseModel):
+    """An issued plan. Its `score` comes once the data reaches its end."""
+
+    id: int
+    day: date
+    shift: str
+    issued_by: str
+    issued_late: bool
+    first_minute: datetime
+    replaced_from: datetime | None
+    places: list[str]
+    visits: list[ShownVisit]
+    score: Score | None
+
+
+class Unplanned(ShownVisit):
+    name: str
+
+
+class Load(BaseModel):
+    name: str
+    minutes: int
+
+
+class Week(BaseModel):
+    """`full` are the places that the weekly cap leaves no further visit, or that are over it."""
+
+    first_day: date
+    last_day: date
+    plans: list[Followed]
+    unplanned: list[Unplanned]
+    score: Score | None
+    effect: Effect | None
+    weekly_cap: int
+    full: list[Load]
+    busiest: Load | None
+    layers: list[str]
+    layer: str | None
+    neighbourhoods: list[fairness.Neighbourhood]
+
+
+def follow_week(gate: Gate, request: WeekRequest) -> Week:
+    session, district = gate.open(Permission.READ_PLANS), scope.district_for(gate, request.district)
+    territory, (first, last) = scope.territory_for(gate, district), week_of(request.day)
+    zone, cap = ZoneInfo(territory.agency.timezone), get_rules(session).weekly_cap
+    selection = scope.planned_incidents(gate, district)
+    plans = [plan for plan in scope.visible_plans(gate, district, first, last) if plan.issued_at]
+    scorer = Scorer(session, territory, selection, plans)
+    trials = trial_plans(session, district, last - TRIAL_WEEKS, last)
+    visits = _inside(territory, visits_in_force(session, first, last))
+    minutes = minutes_by_place(territory, visits)
+    heaviest = minutes.most_common(MOST_NAMED)
+    heaviest = [it for it in heaviest if it[1] + SHORTEST_VISIT > cap] or heaviest[:1]
+    names = territory.names(territory.positions([key for key, _ in heaviest]))
+    loads = [Load(name=name, minutes=it[1]) for name, it in zip(names, heaviest, strict=True)]
+    extra = [visit for visit in visits if visit.plan_id is None]
+    spots = list({visit.position for visit in extra})
+    named = dict(zip(spots, territory.names(spots), strict=True))
+    layers = {layer.name: layer for layer in fairness.neighbourhood_layers(session)}
+    layer = layers.get(request.areas or "") or next(iter(layers.values()), None)
+    incidents = past_year(gate, territory, district, first)
+    return Week(
+        first_day=first,
+        last_day=last,
+        plans=[_followed(plan, scorer, zone) for plan in plans],
+        unplanned=[Unplanned(**dict(show_visit(it, 0, zone)), name=named[it.position]) for it in extra],
+        score=scorer.score(scorer.plans) if scorer.plans else None,
+        effect=Scorer(session, territory, selection, trials).effect() if trials else None,
+        weekly_cap=cap,
+        full=[load for load in loads if load.minutes + SHORTEST_VISIT > cap],
+        busiest=loads[0] if loads else None,
+        layers=list(layers),
+        layer=layer and layer.name,
+        neighbourhoods=(
+            fairness.by_neighbourhood(session, territory, layer, minutes, incidents) if layer else []
+        ),
+    )
+
+
+def _followed(plan: Plan, scorer: Scorer, zone: ZoneInfo) -> Followed:
+    return Followed(
+        id=plan.id,
+        day=plan.day,
+        shift=plan.shift,
+        issued_by=plan.changed_by,
+        issued_late=plan.changed_at >= plan.ends,
+        first_minute=plan.begins.astimezone(zone),
+        replaced_from=plan.replaced_from and plan.replaced_from.astimezone(zone),
+        places=[place["name"] for place in plan.outlook["places"]],
+        visits=show_visits(plan, zone),
+        score=scorer.score([plan]) if plan in scorer.plans else None,
+    )
+
+
+def _inside(territory: Territory, visits: list[Visit]) -> list[Visit]:
+    holds = territory.holds(territory.keys([visit.position for visit in visits]))
+    return [visit for visit, is_inside in zip(visits, holds, strict=True) if is_inside]
+
+
+def log_visit(gate: Gate, visit_id: int, delivery: Delivery) -> None:
+    session = gate.open(Permission.EDIT_PLANS)
+    lock_plans(session)
+    visit = session.get(Visit, visit_id)
+    if visit is None or not _may_see(gate, visit):
+        raise NotFound("There is no such visit among those you may see.")
+    if not visit.in_force:
+        raise Refusal("This visit is a draft, or a later plan replaced it. Load the page again.")
+    visit.delivered = delivery.minutes
+    if delivery.minutes is None:
+        visit.delivered_at = None
+        if visit.plan_id is None:
+            session.delete(visit)
+    logged = "no log" if delivery.minutes is None else f"{delivery.minutes} minutes"
+    gate.audit(Action.PLAN, f"Set visit {visit.id} of {visit.day} to {logged}")
+
+
+def _may_see(gate: Gate, visit: Visit) -> bool:
+    if visit.plan_id:
+        return scope.is_visible(gate, gate.open(Permission.READ_PLANS).get_one(Plan, visit.plan_id))
+    limit = gate.caller.districts
+    return limit is None or any(_inside(scope.territory_for(gate, name), [visit]) for name in limit)
+
+
+def import_log(gate: Gate, district: str | None, content: bytes, order: DateOrder | None) -> Logged:
+    session, territory = gate.open(Permission.EDIT_PLANS), scope.territory_for(gate, district)
+    log = visit_logs.read_log(io.BytesIO(content), territory.agency.timezone, order)
+    lock_plans(session)
+    days = {day + timedelta(days=n) for day in log["day"].drop_nulls().unique() for n in (-1, 0, 1)}
+    plans = [plan for plan in issued_plans(session, days) if scope.is_visible(gate, plan)]
+    logged = visit_logs.apply_log(session, territory, plans, log)
+    gate.audit(Action.PLAN, f"Imported a log of {log.height:,} visits in {territory.name}")
+    return logged

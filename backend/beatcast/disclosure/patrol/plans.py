@@ -1,0 +1,207 @@
+"""Plans as they are shown. Reasons and counts are looked up afresh, so a sealed case is in none."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from beatcast.disclosure.forecasts import get_forecast
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.patrol import scope
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import CELL_METRES
+from beatcast.errors import NotFound
+from beatcast.patrol.orders import Mark, Outlook, Prospect, Resources, Wishes
+from beatcast.patrol.places import Position, Territory, centres_of, key_of
+from beatcast.patrol.shifts import Duty
+from beatcast.reasons import reason
+from beatcast.store.agency import get_agency
+from beatcast.store.counts import count_by_cell
+from beatcast.store.forecasts import ForecastCell
+from beatcast.store.patrol import YEAR, Plan, Visit, last_changed_plan
+
+USUAL = Resources(cars=4, minutes=90)
+LEAST_FOR_ODDS = 3
+
+
+class Place(BaseModel):
+    """`probability` is of an incident in the plan's time. It is null where the data is too thin."""
+
+    name: str
+    position: Position
+    ring: list[Position]
+    probability: float | None
+    times_average: float | None
+    main_offence: str | None
+    past_year: int
+    reason: str
+
+
+class ShownVisit(BaseModel):
+    """`place` numbers the plan's places from 1."""
+
+    id: int
+    car: int | None
+    place: int
+    start: datetime
+    end: datetime
+    minutes: int
+    travel_minutes: int
+    in_force: bool
+    delivered: int | None
+
+
+class ShownPlan(Duty):
+    id: int
+    version: int
+    state: Literal["draft", "issued", "replaced"]
+    first_minute: datetime
+    seed: int
+    changed_by: str
+    changed_at: datetime
+    cars: int
+    minutes: int
+    controls: bool
+    marks: list[Mark]
+    places: list[Place]
+    runners_up: list[Place]
+    held_back: list[list[Position]]
+    visits: list[ShownVisit]
+    share_of_harm: float | None
+    share_of_area: float
+    basis: str
+    notes: list[str]
+
+
+class ShownShift(Duty):
+    """`usual` is what the district's last plan had. `others` are the day's other planned shifts."""
+
+    draft: ShownPlan | None
+    issued: ShownPlan | None
+    usual: Resources
+    minutes_left: int
+    others: list[str]
+
+
+def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
+    session = gate.open(Permission.READ_PLANS)
+    duty, plans = scope.find_shift(gate, request)
+    issued = [plan for plan in plans if plan.issued_at]
+    last = last_changed_plan(session, duty.district)
+    of_the_day = scope.visible_plans(gate, duty.district, duty.day, duty.day)
+    return ShownShift(
+        **_in_zone(duty, ZoneInfo(get_agency(session).timezone)),
+        draft=show_plan(gate, plans[-1]) if plans and not plans[-1].issued_at else None,
+        issued=show_plan(gate, issued[-1]) if issued else None,
+        usual=Resources(**{name: last.wishes[name] for name in dict(USUAL)}) if last else USUAL,
+        minutes_left=(duty.ends - duty.begins(datetime.now(UTC))) // timedelta(minutes=1),
+        others=sorted({plan.shift for plan in of_the_day}),
+    )
+
+
+def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
+    territory = scope.territory_for(gate, plan.district)
+    zone, outlook = ZoneInfo(territory.agency.timezone), Outlook(**plan.outlook)
+    # An offence may have been marked as sensitive since.
+    may_tell = gate.labels.keys() >= set(outlook.offence_ids)
+    has_odds = may_tell and not outlook.is_thin
+    counts = past_year(gate, territory, plan.district, plan.day)
+
+    def shown(prospects: list[Prospect]) -> list[Place]:
+        keys = territory.keys([prospect.position for prospect in prospects])
+        return [
+            Place(
+                name=it.name,
+                position=it.position,
+                ring=ring,
+                probability=_rough(-math.expm1(-it.expected)) if has_odds else None,
+                times_average=_rough(it.times_average) if has_odds else None,
+                main_offence=gate.labels[it.main_offence] if may_tell else None,
+                past_year=counts.get(key, 0),
+                reason=_reason(gate, it.forecast if may_tell else None, key, counts.get(key, 0)),
+            )
+            for it, key, ring in zip(prospects, keys.tolist(), territory.rings(keys), strict=True)
+        ]
+
+    held = [place.position for place in outlook.trial if place.held_back]
+    return ShownPlan(
+        **_in_zone(plan, zone),
+        **dict(Wishes(**plan.wishes)),
+        id=plan.id,
+        version=plan.version,
+        state="replaced" if plan.replaced_from else "issued" if plan.issued_at else "draft",
+        first_minute=plan.begins.astimezone(zone),
+        seed=plan.seed,
+        changed_by=plan.changed_by,
+        changed_at=plan.changed_at.astimezone(zone),
+        places=shown(outlook.places),
+        runners_up=shown(outlook.runners_up),
+        held_back=territory.rings(territory.keys(held)),
+        visits=show_visits(plan, zone),
+        share_of_harm=_rough(outlook.share_of_harm) if has_odds else None,
+        share_of_area=outlook.share_of_area,
+        basis=outlook.basis if may_tell else "What this plan rests on can no longer be shown.",
+        notes=outlook.notes if may_tell else [],
+    )
+
+
+def show_visits(plan: Plan, zone: ZoneInfo) -> list[ShownVisit]:
+    numbers = {tuple(place["position"]): n for n, place in enumerate(plan.outlook["places"], 1)}
+    return [show_visit(visit, numbers[visit.position], zone) for visit in plan.visits]
+
+
+def show_visit(visit: Visit, place: int, zone: ZoneInfo) -> ShownVisit:
+    return ShownVisit(
+        id=visit.id,
+        car=visit.car,
+        place=place,
+        start=visit.start.astimezone(zone),
+        end=(visit.start + timedelta(minutes=visit.minutes)).astimezone(zone),
+        minutes=visit.minutes,
+        travel_minutes=visit.travel_minutes,
+        in_force=visit.in_force,
+        delivered=visit.delivered,
+    )
+
+
+def past_year(gate: Gate, territory: Territory, district: str | None, day: date) -> dict[int, int]:
+    """Incidents by place, in the last year of data before the day."""
+    last = min(day - timedelta(days=1), territory.last_day)
+    selection = replace(
+        scope.planned_incidents(gate, district),
+        first_day=last - YEAR + timedelta(days=1),
+        last_day=last,
+    )
+    cells = count_by_cell(gate.open(Permission.MASKED_RECORDS), selection, CELL_METRES).drop_nulls()
+    return dict(zip(key_of(cells["x"], cells["y"]).tolist(), cells["count"], strict=True))
+
+
+def _reason(gate: Gate, forecast_id: int | None, key: int, count: int) -> str:
+    if factors := _factors(gate, forecast_id, key):
+        return reason(factors)
+    if count < LEAST_FOR_ODDS:
+        return "Little is on record here, so its rank is uncertain."
+    return "Its record of past incidents."
+
+
+def _factors(gate: Gate, forecast_id: int | None, key: int) -> dict[str, float]:
+    """None once the forecast is withdrawn, or a case in it is sealed."""
+    try:
+        forecast = get_forecast(gate, forecast_id or 0)
+    except NotFound:
+        return {}
+    x, y = ((centres_of([key])[0] // forecast.cell + 0.5) * forecast.cell).tolist()
+    cell = gate.open(Permission.PUBLISHED_FORECASTS).get(ForecastCell, (forecast.id, x, y))
+    return dict(zip(forecast.factor_names, (cell and cell.factors) or [], strict=False))
+
+
+def _in_zone(duty: Duty | Plan, zone: ZoneInfo) -> dict[str, object]:
+    times = {"starts": duty.starts.astimezone(zone), "ends": duty.ends.astimezone(zone)}
+    return {"district": duty.district, "day": duty.day, "shift": duty.shift, **times}
+
+
+def _rough(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,58 @@
+"""The agency's shifts and priorities: staff read them, and an admin changes them."""
+
+from datetime import UTC, date, datetime, timedelta
+
+from pydantic import BaseModel
+
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import Permission
+from beatcast.errors import Conflict
+from beatcast.patrol.rules import Rules as Rules
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.shifts import current_duty
+from beatcast.store.agency import find_agency
+from beatcast.store.audit import Action
+from beatcast.store.layers import district_residents
+from beatcast.store.patrol import StoredRules, lock_plans
+
+# As long after the data's end as a forecast may start.
+LIVE_DATA = timedelta(days=92)
+
+
+class Setting(BaseModel):
+    """`day` and `shift` are those under way, or, where the data is old, the first after it."""
+
+    rules: Rules
+    districts: list[str]
+    day: date
+    shift: str
+    today: date
+
+
+def setting(gate: Gate) -> Setting:
+    session = gate.open(Permission.READ_PLANS)
+    rules, agency = get_rules(session), find_agency(session)
+    groups = {o.group.name for o in gate.offences if o.records and o.group.feeds_forecasts}
+    weights = {name: rules.weight_of(name) for name in sorted(groups)}
+    now = current_duty(rules.shifts, datetime.now(UTC), agency.timezone if agency else "UTC")
+    last_day = (agency and agency.last_day) or now.day
+    return Setting(
+        rules=rules.model_copy(update={"weights": weights}),
+        districts=sorted(name for name in district_residents(session) if gate.covers([name])),
+        day=now.day if now.day - last_day <= LIVE_DATA else last_day + timedelta(days=1),
+        shift=now.shift,
+        today=now.day,
+    )
+
+
+def save_rules(gate: Gate, rules: Rules) -> None:
+    session = gate.open(Permission.MANAGE_DATA)
+    lock_plans(session)
+    old = get_rules(session)
+    if rules.version != old.version:
+        raise Conflict("Someone changed these settings meanwhile. Load the page again.")
+    groups = {offence.group.name for offence in gate.offences}
+    weights = {name: w for name, w in (old.weights | rules.weights).items() if name in groups}
+    new = rules.model_copy(update={"weights": weights, "version": old.version + 1})
+    session.merge(StoredRules(id=1, content=new.model_dump()))
+    gate.audit(Action.SETTINGS, "Changed the patrol shifts and priorities")

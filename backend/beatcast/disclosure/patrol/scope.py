@@ -1,0 +1,78 @@
+"""Which districts, shifts, incidents and plans a caller reaches."""
+
+from dataclasses import replace
+from datetime import date
+
+from beatcast.disclosure.gate import Gate, IncidentFilter
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Day, Strict, Text
+from beatcast.errors import NotFound
+from beatcast.patrol.places import Territory
+from beatcast.patrol.plans import duty_of_plan, rests_on_unpublished
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.shifts import Duty, duty_of
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Selection
+from beatcast.store.patrol import Plan, plans_between
+
+
+class DayRequest(Strict):
+    """Without a district: the whole area, or the first district of a caller who is limited."""
+
+    district: Text | None = None
+    day: Day
+
+
+class ShiftRequest(DayRequest):
+    shift: Text
+
+
+def district_for(gate: Gate, name: str | None) -> str | None:
+    gate.open(Permission.READ_PLANS)
+    name = name or next(iter(gate.caller.districts or ()), None)
+    if not gate.covers(None if name is None else [name]):
+        raise NotFound(f"There is no district named “{name}” in your area.")
+    return name
+
+
+def territory_for(gate: Gate, name: str | None) -> Territory:
+    return Territory(gate.open(Permission.READ_PLANS), district_for(gate, name))
+
+
+def planned_incidents(gate: Gate, district: str | None) -> Selection:
+    """Neither sensitive nor police-initiated, whoever asks."""
+    ids = sorted(offence.id for offence in gate.offences if offence.group.feeds_forecasts)
+    return replace(gate.select(IncidentFilter(district=district)), offence_ids=ids)
+
+
+def visible_plans(gate: Gate, district: str | None, first: date, last: date) -> list[Plan]:
+    plans = plans_between(gate.open(Permission.READ_PLANS), district, first, last)
+    return [plan for plan in plans if is_visible(gate, plan)]
+
+
+def find_shift(gate: Gate, request: ShiftRequest) -> tuple[Duty, list[Plan]]:
+    """With its plans, oldest first. A shift that has a plan keeps the times it had then."""
+    session, district = gate.open(Permission.READ_PLANS), district_for(gate, request.district)
+    of_the_day = visible_plans(gate, district, request.day, request.day)
+    if plans := [plan for plan in of_the_day if plan.shift == request.shift]:
+        return duty_of_plan(plans[-1]), plans
+    for shift in get_rules(session).shifts:
+        if shift.name == request.shift:
+            return duty_of(shift, district, request.day, get_agency(session).timezone), []
+    raise NotFound(f"There is no shift named “{request.shift}” on that day. Choose another.")
+
+
+def get_plan(gate: Gate, plan_id: int | None) -> Plan:
+    session = gate.open(Permission.READ_PLANS)
+    plan = session.get(Plan, plan_id) if plan_id else None
+    if plan is None or not is_visible(gate, plan):
+        raise NotFound("There is no such plan among those you may see. It may have been discarded.")
+    return plan
+
+
+def is_visible(gate: Gate, plan: Plan) -> bool:
+    if not gate.covers(None if plan.district is None else [plan.district]):
+        return False
+    if plan.issued_at or (gate.may(Permission.RUN_FORECASTS) and gate.covers(None)):
+        return True
+    return not rests_on_unpublished(gate.open(Permission.READ_PLANS), plan)

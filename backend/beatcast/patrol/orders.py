@@ -1,0 +1,119 @@
+"""What is asked of a plan, and what a plan remembers of the risk it was made for."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from beatcast.domain import Day, Strict, Text
+from beatcast.errors import Refusal
+from beatcast.patrol.places import Position
+from beatcast.patrol.problem import FIRST_DRIVE, LEAST_MINUTES, SHORTEST_VISIT
+from beatcast.patrol.shifts import MINUTE, Duty
+from beatcast.store.incidents import Selection
+
+MOST_CARS = 100
+MOST_MARKS = 100
+MOST_MINUTES_IN_ALL = 12_000
+
+
+class NewMark(Strict):
+    """A pinned place is visited at least once, and a vetoed one never."""
+
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+    kind: Literal["pin", "veto"]
+    reason: Text = ""
+    until: Day | None = Field(None, description="New plans up to this day start with the mark.")
+
+    @property
+    def position(self) -> Position:
+        return self.longitude, self.latitude
+
+
+class Mark(NewMark):
+    name: str
+    by: str
+
+
+class Resources(Strict):
+    cars: int = Field(ge=1, le=MOST_CARS)
+    minutes: int = Field(ge=1, le=1500, description="Each car's free minutes, driving included.")
+    controls: bool = Field(False, description="Hold back random places, to measure the effect.")
+
+
+class Wishes(Resources):
+    marks: list[Mark] = []
+
+
+class Order(BaseModel):
+    """`base` is the id and version of the shift's newest plan, as the caller last saw it."""
+
+    duty: Duty
+    begins: datetime
+    wishes: Wishes
+    seed: int
+    selection: Selection
+    forecast_ids: list[int]
+    base: tuple[int, int] | None
+
+    def refuse_impossible(self) -> None:
+        cars, minutes = self.wishes.cars, self.wishes.minutes
+        length = (self.duty.ends - self.begins) // MINUTE
+        pins = sum(mark.kind == "pin" for mark in self.wishes.marks)
+        if minutes < LEAST_MINUTES:
+            raise Refusal(
+                f"The free minutes are the limit: a car needs at least {LEAST_MINUTES}, for one "
+                f"visit of {SHORTEST_VISIT} minutes and {FIRST_DRIVE} to drive there."
+            )
+        if minutes > length:
+            has = "has" if self.begins == self.duty.starts else "is under way, and has left"
+            raise Refusal(
+                f"The shift's length is the limit: it {has} {length} minutes, "
+                f"so a car cannot have {minutes} free."
+            )
+        if cars * minutes > MOST_MINUTES_IN_ALL:
+            raise Refusal(
+                f"One plan can hold {MOST_MINUTES_IN_ALL:,} free minutes, and these cars have "
+                f"{cars * minutes:,}. Plan each district by itself."
+            )
+        if pins > (visits := cars * (minutes // LEAST_MINUTES)):
+            raise Refusal(
+                f"The free minutes are the limit: {cars} car(s) with {minutes} minutes can make "
+                f"{visits} visit(s), and {pins} places are pinned. Unpin some, or add a car."
+            )
+
+
+class Prospect(BaseModel):
+    """A place as it looked when the plan was made. `expected` is incidents in the plan's time."""
+
+    position: Position
+    name: str
+    expected: float
+    times_average: float
+    main_offence: int
+    forecast: int | None
+
+
+class TrialPlace(BaseModel):
+    position: Position
+    held_back: bool
+    expected: float
+
+
+class Outlook(BaseModel):
+    """`places` are those visited, by their harm, and `runners_up` the best of the rest."""
+
+    places: list[Prospect]
+    runners_up: list[Prospect]
+    # As many of the places with the most incidents in the past year.
+    count_map: list[Position]
+    trial: list[TrialPlace]
+    offence_ids: list[int]
+    forecast_ids: list[int]
+    # Of the territory's, what the visited places have.
+    share_of_harm: float
+    share_of_area: float
+    is_thin: bool
+    basis: str
+    notes: list[str]

@@ -1,0 +1,214 @@
+"""Makes a shift's plan: from the risk to the solver's problem, and from its answer to a draft."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.arrays import Flags, Floats, Ints
+from beatcast.domain import CELL_METRES, LayerKind, Progress
+from beatcast.errors import Refusal
+from beatcast.patrol import plans, wording
+from beatcast.patrol.orders import Order, Outlook, Prospect, TrialPlace
+from beatcast.patrol.places import Territory, centres_of
+from beatcast.patrol.problem import LEAST_MINUTES, SHORTEST_VISIT, Problem, Stop
+from beatcast.patrol.risk import assess
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.shifts import MINUTE, week_hours_of, week_of
+from beatcast.patrol.solver import solve
+from beatcast.patrol.travel import drive_minutes
+from beatcast.store.forecasts import Forecast
+from beatcast.store.offences import all_offences
+from beatcast.store.patrol import Plan, Visit, lock_plans, shapes_within
+from beatcast.store.vault import Vault
+
+# What a place is still worth once it has had its whole week's minutes.
+WORTH_AT_THE_CAP = 0.5
+RUNNERS_UP = 12
+ONE_CONTROL_IN = 4
+LEAST_TO_RANK = 100
+STREET_MARGIN_METRES = 1500
+
+
+def make_plan(session: Session, vault: Vault, order: Order, by: str, progress: Progress) -> Plan:
+    order.refuse_impossible()
+    progress(0.1, "Weighing the places")
+    planner = Planner(session, vault, order)
+    progress(0.5, "Choosing the visits")
+    stops = planner.stops()
+    outlook = planner.outlook(stops)
+    positions = planner.territory.positions(planner.keys)
+    lock_plans(session)
+    plan = plans.newest_plan(session, order.duty, order.base)
+    if plan is None or plan.issued_at:
+        plan = Plan(**dict(order.duty))
+    plan.begins, plan.seed = order.begins, order.seed
+    plan.wishes, plan.outlook = (it.model_dump(mode="json") for it in (order.wishes, outlook))
+    plan.visits = [
+        Visit(
+            day=plan.day,
+            car=stop.car,
+            start=order.begins + stop.start * MINUTE,
+            minutes=stop.minutes,
+            travel_minutes=stop.drive,
+            longitude=positions[stop.place][0],
+            latitude=positions[stop.place][1],
+        )
+        for stop in stops
+    ]
+    plans.touch(plan, by)
+    session.add(plan)
+    session.flush()
+    return plan
+
+
+class Planner:
+    """Its arrays run over the places of `risk`. `chosen` picks the problem's places from those."""
+
+    def __init__(self, session: Session, vault: Vault, order: Order) -> None:
+        self.order, self.rules = order, get_rules(session)
+        duty, wishes = order.duty, order.wishes
+        self.territory = territory = Territory(session, duty.district)
+        pins, vetoes = (
+            territory.keys([mark.position for mark in wishes.marks if mark.kind == kind])
+            for kind in ("pin", "veto")
+        )
+        found = (session.get(Forecast, number) for number in order.forecast_ids)
+        self.forecasts = [forecast for forecast in found if forecast]
+        self.risk = risk = assess(
+            session, territory, order.selection, duty.day, self.forecasts, pins.tolist()
+        )
+        groups = {offence.id: offence.group.name for offence in all_offences(session)}
+        self.weights = np.array([self.rules.weight_of(groups[n]) for n in risk.offence_ids], float)
+        minutes = week_hours_of(order.begins, duty.ends, territory.agency.timezone)
+        self.hours = np.bincount(minutes, minlength=7 * 24) / 60
+        by_hour = risk.by_hour(self.weights)
+        self.harm, self.expected = by_hour @ self.hours, risk.by_hour() @ self.hours
+        if not self.harm.any():
+            raise Refusal("The harm weights are the limit: every offence here has a weight of 0.")
+
+        taken = plans.minutes_taken(session, territory, duty, order.begins)
+        left = self.rules.weekly_cap - np.array([taken[key] for key in risk.keys.tolist()])
+        worth = 1 - (1 - WORTH_AT_THE_CAP) * (1 - left / self.rules.weekly_cap)
+        pinned, vetoed = np.isin(risk.keys, pins), np.isin(risk.keys, vetoes)
+        self.capped = left < SHORTEST_VISIT
+        self.visits = wishes.cars * (wishes.minutes // LEAST_MINUTES)
+        self.trial, self.held = self._trial(vault, ~pinned & ~vetoed)
+        self.open = ~(vetoed | self.capped | self.held) & (pinned | (self.harm > 0))
+        self._refuse_closed()
+        ranked = np.lexsort((-self.harm * worth, ~pinned))
+        self.chosen = ranked[self.open[ranked]][: pinned.sum() + 2 * self.visits + 30]
+        self.keys = risk.keys[self.chosen]
+        centres = centres_of(self.keys)
+        self.streets = _streets_around(session, territory, centres)
+        self.problem = Problem(
+            harm=(by_hour * worth[:, None])[self.chosen][:, minutes] / 60,
+            drive=drive_minutes(centres, self.streets, self.rules.km_per_hour),
+            allowance=left[self.chosen],
+            pinned=pinned[self.chosen],
+            cars=wishes.cars,
+            minutes=wishes.minutes,
+        )
+
+    def _trial(self, vault: Vault, unmarked: Flags) -> tuple[Ints, Flags]:
+        """The likeliest places, and which are held back. A draw holds all week, for every plan."""
+        held = np.zeros(len(unmarked), bool)
+        ranked = np.argsort(-self.harm, kind="stable")
+        entered = ranked[unmarked[ranked]][: max(8, self.visits // 2) * self.order.wishes.controls]
+        monday, _ = week_of(self.order.duty.day)
+        for place in entered:
+            lot = vault.digest(f"control place {monday} {self.risk.keys[place]}")
+            held[place] = lot[0] % ONE_CONTROL_IN == 0
+        return entered, held
+
+    def _refuse_closed(self) -> None:
+        cap = f"{self.rules.weekly_cap} minutes"
+        pins = [mark for mark in self.order.wishes.marks if mark.kind == "pin"]
+        for mark, key in zip(pins, self.territory.keys([m.position for m in pins]), strict=True):
+            if key not in self.risk.keys:
+                raise Refusal(f"{mark.name} is pinned, but is outside {self.territory.name}.")
+            if key in self.risk.keys[self.capped]:
+                raise Refusal(
+                    f"The weekly cap is the limit: {mark.name} cannot have another visit "
+                    f"within its {cap} this week, so it cannot be pinned."
+                )
+        if not self.open.any():
+            raise Refusal(
+                f"The vetoes and the weekly cap of {cap} are the limit: they leave no place to visit."
+            )
+
+    def stops(self) -> list[Stop]:
+        stops = solve(self.problem, self.order.seed)
+        missed = {*np.flatnonzero(self.problem.pinned)} - {stop.place for stop in stops}
+        if missed:
+            names = self.territory.names(self.territory.positions(self.keys[sorted(missed)]))
+            raise Refusal(
+                "The free minutes are the limit: with the driving between the pinned places, "
+                f"there is no time for {', '.join(names[:5])}. Unpin some, or add minutes or a car."
+            )
+        return stops
+
+    def outlook(self, stops: Sequence[Stop]) -> Outlook:
+        risk, territory = self.risk, self.territory
+        ranked = np.argsort(-self.harm, kind="stable")
+        is_visited = np.isin(ranked, self.chosen[[stop.place for stop in stops]])
+        visited, others = ranked[is_visited], ranked[~is_visited & self.open[ranked]]
+        squares = territory.area.area / CELL_METRES**2
+        # The places left off the shortlist hold the rest.
+        shortlisted = min(1, risk.weekly.sum() / (risk.average * squares))
+        counted = risk.past_year.sort("count", "weight", descending=True, maintain_order=True)
+        incidents = int(counted["count"].sum())
+        return Outlook(
+            places=self._prospects(visited),
+            runners_up=self._prospects(others[:RUNNERS_UP]),
+            count_map=territory.positions(counted["key"].to_numpy()[: len(visited)]),
+            trial=[
+                TrialPlace(position=at, held_back=self.held[n], expected=self.expected[n])
+                for at, n in zip(territory.positions(risk.keys[self.trial]), self.trial, strict=True)
+            ],
+            offence_ids=risk.offence_ids.tolist(),
+            forecast_ids=np.unique(risk.sources[risk.sources > 0]).tolist(),
+            share_of_harm=self.harm[visited].sum() / self.harm.sum() * shortlisted,
+            share_of_area=min(1, len(visited) / squares),
+            is_thin=incidents < LEAST_TO_RANK,
+            basis=wording.basis(risk, self.forecasts, bool(self.streets)),
+            notes=[
+                *wording.data_notes(risk, territory, self.order.duty.day, incidents < LEAST_TO_RANK),
+                *wording.limit_notes(
+                    self.problem, stops, int(self.capped[ranked[: len(visited)]].sum())
+                ),
+            ],
+        )
+
+    def _prospects(self, places: Ints) -> list[Prospect]:
+        risk, positions = self.risk, self.territory.positions(self.risk.keys[places])
+        in_shift = risk.weekly[places] * (risk.timing.pattern @ self.hours)
+        average = risk.average * self.expected.sum() / risk.weekly.sum()
+        return [
+            Prospect(
+                position=position,
+                name=name,
+                expected=self.expected[place],
+                times_average=self.expected[place] / average,
+                main_offence=risk.offence_ids[offence],
+                forecast=int(risk.sources[offence]) or None,
+            )
+            for place, position, name, offence in zip(
+                places,
+                positions,
+                self.territory.names(positions),
+                np.argmax(in_shift * self.weights, axis=1),
+                strict=True,
+            )
+        ]
+
+
+def _streets_around(session: Session, territory: Territory, places: Floats) -> list[BaseGeometry]:
+    """Main roads alone are no network: they would make every side street a detour."""
+    around = shapely.MultiPoint(places).envelope.buffer(STREET_MARGIN_METRES)
+    bounds = territory.projection.shape_in_degrees(around).bounds
+    streets = [shape.geometry for shape in shapes_within(session, LayerKind.STREETS, bounds)]
+    in_metres = territory.projection.shape_in_metres(shapely.GeometryCollection(streets))
+    return list(shapely.get_parts(in_metres))

@@ -1,0 +1,121 @@
+"""The life of a plan: a draft that supervisors change in turn, then an order that is frozen."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from beatcast.domain import CELL_METRES
+from beatcast.errors import Conflict, Refusal
+from beatcast.patrol.orders import Outlook
+from beatcast.patrol.places import Territory
+from beatcast.patrol.rules import get_rules
+from beatcast.patrol.shifts import Duty, week_of
+from beatcast.store.agency import get_agency
+from beatcast.store.forecasts import Forecast
+from beatcast.store.offences import all_offences
+from beatcast.store.patrol import Plan, Visit, plans_of_shift, visits_in_force
+
+
+def duty_of_plan(plan: Plan) -> Duty:
+    return Duty.model_validate(plan, from_attributes=True)
+
+
+def newest_plan(session: Session, duty: Duty, base: tuple[int, int] | None) -> Plan | None:
+    """Refuses unless it is still the one, by id and version, on which a change was based."""
+    plans = plans_of_shift(session, duty.district, duty.day, duty.shift)
+    if base == ((plans[-1].id, plans[-1].version) if plans else None):
+        return plans[-1] if plans else None
+    who = plans[-1].changed_by if plans else "Someone"
+    raise Conflict(
+        f"{who} changed this shift's plan while you were working, so your change was not made. "
+        "Look at the plan as it is now, and try again."
+    )
+
+
+def touch(plan: Plan, by: str) -> None:
+    plan.version, plan.changed_by, plan.changed_at = (plan.version or 0) + 1, by, datetime.now(UTC)
+
+
+def forecasts_for(
+    session: Session, district: str | None, day: date, *, published: bool = True
+) -> list[Forecast]:
+    """Those that cover the day and the district. Of fewer offences first, then the newer."""
+    ordinary = {offence.id for offence in all_offences(session) if not offence.group.sensitive}
+    query = select(Forecast).where(
+        Forecast.published if published else ~Forecast.outdated,
+        Forecast.origin <= day,
+        Forecast.origin + Forecast.days > day,
+        Forecast.cell >= CELL_METRES,
+        Forecast.srid == get_agency(session).srid,
+    )
+    order = (
+        Forecast.offence.is_(None),
+        Forecast.origin.desc(),
+        func.cardinality(Forecast.offence_ids),
+        Forecast.id.desc(),
+    )
+    return [
+        forecast
+        for forecast in session.scalars(query.order_by(*order))
+        if ordinary.issuperset(forecast.offence_ids)
+        and (forecast.districts is None or district in forecast.districts)
+    ]
+
+
+def rests_on_unpublished(session: Session, plan: Plan) -> bool:
+    """As one from the command line may. Supervisors must not see it."""
+    forecasts = (session.get(Forecast, number) for number in plan.outlook["forecast_ids"])
+    return not all(forecast and forecast.published_at for forecast in forecasts)
+
+
+def minutes_by_place(territory: Territory, visits: Iterable[Visit]) -> Counter[int]:
+    visits, total = list(visits), Counter[int]()
+    for key, visit in zip(territory.keys([v.position for v in visits]), visits, strict=True):
+        total[int(key)] += visit.counted_minutes
+    return total
+
+
+def minutes_taken(
+    session: Session, territory: Territory, duty: Duty, begins: datetime
+) -> Counter[int]:
+    """Of each place's week, apart from the visits that a new plan for this shift would replace."""
+    replaced = {visit.id for visit in _replaced(session, duty, begins)}
+    week = visits_in_force(session, *week_of(duty.day))
+    return minutes_by_place(territory, (visit for visit in week if visit.id not in replaced))
+
+
+def issue(session: Session, plan: Plan, by: str) -> None:
+    """The caller holds the lock on plans."""
+    if plan.issued_at:
+        raise Refusal("This plan has been issued already.")
+    if rests_on_unpublished(session, plan):
+        raise Refusal("This plan rests on a forecast that is not published. Replan it first.")
+    duty, territory = duty_of_plan(plan), Territory(session, plan.district)
+    taken, cap = minutes_taken(session, territory, duty, plan.begins), get_rules(session).weekly_cap
+    own, places = minutes_by_place(territory, plan.visits), Outlook(**plan.outlook).places
+    for key, place in zip(territory.keys([p.position for p in places]), places, strict=True):
+        if taken[key] + own[key] > cap:
+            raise Refusal(
+                f"The weekly cap is the limit: {place.name} now has {taken[key]} of its {cap} "
+                f"minutes taken, and this plan would add {own[key]}. Replan, then issue it."
+            )
+    for visit in _replaced(session, duty, plan.begins):
+        visit.in_force = False
+    for earlier in plans_of_shift(session, plan.district, plan.day, plan.shift)[:-1]:
+        earlier.replaced_from = min(earlier.replaced_from or plan.begins, plan.begins)
+    for visit in plan.visits:
+        visit.in_force = True
+    touch(plan, by)
+    plan.issued_at = plan.changed_at
+
+
+def _replaced(session: Session, duty: Duty, begins: datetime) -> list[Visit]:
+    return [
+        visit
+        for plan in plans_of_shift(session, duty.district, duty.day, duty.shift)
+        for visit in plan.visits
+        if visit.in_force and visit.start >= begins and not visit.delivered
+    ]

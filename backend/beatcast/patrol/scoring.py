@@ -1,0 +1,112 @@
+"""Sets issued plans against the incidents that followed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+from scipy.stats import binomtest
+from sqlalchemy.orm import Session
+
+from beatcast.analysis.arrays import Flags
+from beatcast.patrol.orders import Outlook
+from beatcast.patrol.places import Position, Territory, key_of
+from beatcast.patrol.shifts import MINUTE
+from beatcast.store.incidents import Selection
+from beatcast.store.patrol import Plan
+from beatcast.store.windows import read_windows
+
+
+class Score(BaseModel):
+    incidents: int
+    in_plan: int
+    in_count_map: int
+    # Of the incidents, those without a time of day. They count for the whole of their day.
+    untimed: int
+
+
+class Arm(BaseModel):
+    places: int
+    expected: float
+    incidents: int
+
+
+class Effect(BaseModel):
+    """`ratio` is incidents per expected one, open places over held-back ones, with a 95% range."""
+
+    shifts: int
+    open: Arm
+    held_back: Arm
+    ratio: float | None
+    low: float | None
+    high: float | None
+
+
+class Scorer:
+    """An incident is placed by its square and hour, so a score tells a supervisor nothing new."""
+
+    def __init__(
+        self, session: Session, territory: Territory, selection: Selection, plans: Sequence[Plan]
+    ) -> None:
+        self._territory, zone = territory, territory.agency.timezone
+        self.plans = [plan for plan in plans if self._can_score(plan)]
+        days = [plan.day for plan in self.plans] or [territory.last_day]
+        first, last = min(days), max(days) + timedelta(days=2)
+        dated = replace(selection, first_day=first, last_day=last, weekdays=range(1, 8))
+        hour = pl.col("start").dt.convert_time_zone(zone).dt.truncate("1h")
+        rows = read_windows(session, dated, zone).drop_nulls("x")
+        self._rows = rows.with_columns(at=hour.dt.convert_time_zone("UTC") + 30 * MINUTE)
+        self._keys = key_of(rows["x"], rows["y"])
+
+    def _can_score(self, plan: Plan) -> bool:
+        ends = plan.replaced_from or plan.ends
+        last = (ends - MINUTE).astimezone(ZoneInfo(self._territory.agency.timezone)).date()
+        return bool(plan.issued_at) and plan.begins < ends and last <= self._territory.last_day
+
+    def _during(self, plan: Plan) -> Flags:
+        timed = pl.col("at").is_between(plan.begins, plan.replaced_from or plan.ends, "left")
+        is_during = timed.fill_null(pl.col("day") == plan.day)
+        is_planned_for = pl.col("offence_id").is_in(plan.outlook["offence_ids"])
+        return self._rows.select(is_during & is_planned_for).to_series().to_numpy()
+
+    def _within(self, plan: Plan, positions: Sequence[Position]) -> Flags:
+        return self._during(plan) & np.isin(self._keys, self._territory.keys(positions))
+
+    def score(self, plans: Sequence[Plan]) -> Score:
+        """An incident counts once, however many of the plans it falls in."""
+        during, planned, counted = np.zeros((3, self._rows.height), bool)
+        for plan in plans:
+            outlook = Outlook(**plan.outlook)
+            during |= self._during(plan)
+            planned |= self._within(plan, [place.position for place in outlook.places])
+            counted |= self._within(plan, outlook.count_map)
+        return Score(
+            incidents=during.sum(),
+            in_plan=planned.sum(),
+            in_count_map=counted.sum(),
+            untimed=self._rows["at"].filter(during).null_count(),
+        )
+
+    def effect(self) -> Effect:
+        """By the draw, whether or not an open place was then visited, so that chance alone picks."""
+        visited, held = self._arm(held_back=False), self._arm(held_back=True)
+        ratio = low = high = None
+        if held.incidents and visited.expected and held.expected:
+            both = visited.incidents + held.incidents
+            shares = (visited.incidents / both, *binomtest(visited.incidents, both).proportion_ci())
+            ratio, low, high = (p / (1 - p) * held.expected / visited.expected for p in shares)
+        shifts = len({(plan.day, plan.shift) for plan in self.plans})
+        return Effect(shifts=shifts, open=visited, held_back=held, ratio=ratio, low=low, high=high)
+
+    def _arm(self, *, held_back: bool) -> Arm:
+        hit, expected, places = np.zeros(self._rows.height, bool), 0.0, set()
+        for plan in self.plans:
+            own = [place for place in Outlook(**plan.outlook).trial if place.held_back == held_back]
+            share = ((plan.replaced_from or plan.ends) - plan.begins) / (plan.ends - plan.begins)
+            hit |= self._within(plan, [place.position for place in own])
+            expected += share * sum(place.expected for place in own)
+            places |= {place.position for place in own}
+        return Arm(places=len(places), expected=expected, incidents=hit.sum())

@@ -1,0 +1,69 @@
+"""What a plan says of itself, in words that need no training."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from beatcast.patrol.places import Territory
+from beatcast.patrol.problem import MOST_VISITS_TO_A_PLACE, Problem, Stop
+from beatcast.patrol.risk import Risk
+from beatcast.store.forecasts import Forecast
+
+OLD_DATA = timedelta(days=28)
+NO_GROUND = (
+    "A forecast is about places, never people. It is no ground for stopping, searching or "
+    "arresting anyone."
+)
+
+
+def spoken(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def basis(risk: Risk, forecasts: Sequence[Forecast], has_streets: bool) -> str:
+    used = [forecast for forecast in forecasts if forecast.id in risk.sources]
+    sources = [
+        f"the forecast of {forecast.offence or 'all offences'} from {spoken(forecast.origin)}"
+        for forecast in used
+    ]
+    if risk.weekly[:, risk.sources == 0].sum() > 0.01 * risk.weekly.sum():
+        sources.append("past incidents" + " for the other offences" * bool(used))
+    drives = "follow the streets" if has_streets else "are estimated without a street map"
+    return f"Places are ranked by {' and '.join(sources)}. Driving times {drives}."
+
+
+def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> list[str]:
+    notes = []
+    if is_thin:
+        notes.append(
+            f"The data is too thin to rank places: {territory.name} had only "
+            f"{risk.past_year['count'].sum()} incident(s) in the past year. Take these places as "
+            "suggestions, and go by what you know."
+        )
+    if not risk.sources.any():
+        notes.append(
+            "No published forecast covers this date, so places are ranked by past incidents. "
+            "An analyst can publish one; replan after that."
+        )
+    if day - territory.last_day > OLD_DATA:
+        notes.append(
+            f"The newest incident is from {spoken(territory.last_day)}, "
+            f"{(day - territory.last_day).days:,} days before this shift. Much may have changed."
+        )
+    if not risk.timed:
+        notes.append(
+            "Too few incidents have a time of day, so shifts cannot be told apart: "
+            "every shift gets the same ranking, and visits are spread evenly."
+        )
+    return notes
+
+
+def limit_notes(problem: Problem, stops: Sequence[Stop], capped: int) -> list[str]:
+    notes = []
+    if capped:
+        notes.append(f"{capped} of the top places reached the weekly cap, and got no visit.")
+    if idle := problem.cars - len({stop.car for stop in stops}):
+        notes.append(
+            f"{idle} car(s) have no visits. The places are the limit: each may have "
+            f"{MOST_VISITS_TO_A_PLACE} visits in a shift, within its weekly cap."
+        )
+    return notes
