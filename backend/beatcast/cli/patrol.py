@@ -51,6 +51,7 @@ def plan(
     from beatcast.disclosure.patrol import changes, exports
     from beatcast.patrol.orders import MOST_CARS, Wishes
     from beatcast.patrol.planning import make_plan
+    from beatcast.patrol.plans import standing_vetoes
     from beatcast.patrol.shifts import Duty, instant
     from beatcast.patrol.wording import NO_GROUND
     from beatcast.store.agency import get_agency
@@ -70,19 +71,25 @@ def plan(
         name = f"{start:%H:%M}–{ends.astimezone(ZoneInfo(zone)):%H:%M}"
         duty = Duty(district=district, day=day.date(), shift=name, starts=starts, ends=ends)
         earlier = plans_of_shift(session, district, duty.day, name)
-        wishes = Wishes(cars=units, minutes=minutes)
+        marks = earlier[-1].wishes["marks"] if earlier else standing_vetoes(session, duty)
+        wishes = Wishes(cars=units, minutes=minutes, marks=marks)
         order = changes.order_for(gate, duty, wishes, earlier[-1] if earlier else None, seed)
         order.refuse_impossible()
         order.forecast_ids = order.forecast_ids or [_forecast_for(gate, duty)]
         made = make_plan(session, gate.vault, order, gate.caller.name, step_printer())
-        rows, notes = exports.visit_rows(gate, made.id), [made.outlook["basis"], *made.outlook["notes"]]
+        rows, notes = (
+            exports.visit_rows(gate, made.id),
+            [made.outlook["basis"], *made.outlook["notes"]],
+        )
     for note in (*notes, f"The seed is {order.seed}.", NO_GROUND):
         say(note)
     if as_json:
         visits = [{key: value for key, value in row.items() if key != "place"} for row in rows]
         return click.echo(json.dumps({"visits": visits}))
     for row in rows:
-        click.echo(f"Car {row['unit']}  {row['start'][11:16]}  {row['minutes']} min  {row['place']}")
+        click.echo(
+            f"Car {row['unit']}  {row['start'][11:16]}  {row['minutes']} min  {row['place']}"
+        )
     return None
 
 

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from sqlalchemy.orm import Session
 
 from beatcast.analysis.area import containing, residents_of
-from beatcast.analysis.arrays import Floats
+from beatcast.analysis.arrays import Ints
 from beatcast.domain import CELL_METRES, LayerKind
 from beatcast.patrol.places import Territory, centres_of
 from beatcast.store.layers import Layer, Shape, all_layers, shapes_of
@@ -44,7 +44,9 @@ def by_neighbourhood(
     """Both are by place, and a place counts where its centre lies."""
 
     def in_metres(shapes: Sequence[Shape]) -> list[BaseGeometry]:
-        return [shapely.make_valid(territory.projection.shape_in_metres(s.geometry)) for s in shapes]
+        return [
+            shapely.make_valid(territory.projection.shape_in_metres(s.geometry)) for s in shapes
+        ]
 
     shapes = shapes_of_layer(session, layer)
     parts = shapely.intersection(in_metres(shapes), territory.area)
@@ -52,13 +54,17 @@ def by_neighbourhood(
     kept = np.flatnonzero(shapely.area(parts) >= 2 * CELL_METRES**2)
     shapes, areas = [shapes[n] for n in kept], list(parts[kept])
 
-    def totals(by_place: Mapping[int, int]) -> Floats:
+    def totals(by_place: Mapping[int, int]) -> Ints:
         holder = containing(areas, *centres_of(np.array([*by_place], int)).T)
-        return np.bincount(holder + 1, np.array([*by_place.values()], float), len(areas) + 1)
+        return np.bincount(holder + 1, [*by_place.values()], len(areas) + 1).astype(np.int64)
 
     tracts = [tract for tract in shapes_of(session, LayerKind.POPULATION) if tract.population]
     tracts = tracts or [shape for shape in shapes if shape.population]
-    people = residents_of(areas, in_metres(tracts), [t.population or 0 for t in tracts]) if tracts else []
+    people = (
+        residents_of(areas, in_metres(tracts), [t.population or 0 for t in tracts])
+        if tracts
+        else []
+    )
     labels = [label for label in shapes_of(session, LayerKind.LABELS) if label.name]
     spots = shapely.get_coordinates(shapely.point_on_surface(in_metres(labels)))
     labelled = containing(areas, *spots.T)

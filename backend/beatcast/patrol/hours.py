@@ -49,7 +49,7 @@ def offence_patterns(seen: Floats) -> Floats:
 
 
 def tilts(seen: Floats, due: Floats, seen_around: Floats, due_around: Floats) -> Floats:
-    """By place and hour, the ratio of the incidents seen to those due by their offences' patterns."""
+    """By place and hour: incidents seen, over those due by their offences' patterns."""
     blur = _blur(PLACE_BLUR_HOURS, OTHER_DAYS_WEIGHT)
     prior = SURROUNDINGS_PRIOR / WEEK_HOURS
     around = (seen_around @ blur + prior) / (due_around @ blur + prior)

@@ -24,7 +24,7 @@ class NewMark(Strict):
     latitude: float = Field(ge=-90, le=90)
     kind: Literal["pin", "veto"]
     reason: Text = ""
-    until: Day | None = Field(None, description="New plans up to this day start with the mark.")
+    until: Day | None = Field(None, description="New plans up to this day start with the veto.")
 
     @property
     def position(self) -> Position:
@@ -43,7 +43,7 @@ class Resources(Strict):
 
 
 class Wishes(Resources):
-    marks: list[Mark] = []
+    marks: list[Mark] = Field([])
 
 
 class Order(BaseModel):

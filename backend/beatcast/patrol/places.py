@@ -22,12 +22,12 @@ ROWS = 1_000_000
 
 def key_of(x: ArrayLike, y: ArrayLike) -> Ints:
     """One number for the square that holds each point."""
-    column, row = (np.floor_divide(v, CELL_METRES).astype(np.int64) for v in (x, y))
+    column, row = ((np.asarray(v) // CELL_METRES).astype(np.int64) for v in (x, y))
     return np.asarray(column * ROWS + row)
 
 
 def centres_of(keys: ArrayLike) -> Floats:
-    return (np.column_stack(np.divmod(keys, ROWS)) + 0.5) * CELL_METRES
+    return np.asarray((np.column_stack(np.divmod(keys, ROWS)) + 0.5) * CELL_METRES)
 
 
 class Territory:
@@ -39,7 +39,9 @@ class Territory:
         if agency.srid is None or outline is None or agency.last_day is None:
             raise Refusal("No incident has a place on the map yet. Import an export first.")
         if district is not None:
-            own = [d.geometry for d in shapes_of(session, LayerKind.DISTRICTS) if d.name == district]
+            own = [
+                d.geometry for d in shapes_of(session, LayerKind.DISTRICTS) if d.name == district
+            ]
             if not own:
                 raise NotFound(f"There is no district named “{district}”.")
             outline = shapely.union_all(shapely.make_valid(own))
@@ -52,6 +54,12 @@ class Territory:
         metres = self.projection.to_metres(*np.reshape(positions, (-1, 2)).T)
         # Far from the projection's zone there are no finite metres.
         return key_of(*np.clip(np.nan_to_num(metres), 0, 1e8))
+
+    def places_at(self, positions: Sequence[Position]) -> Ints:
+        keys = self.keys(positions)
+        if not self.holds(keys).all():
+            raise Refusal(f"That place is outside {self.name}. Choose one inside it.")
+        return keys
 
     def holds(self, keys: Ints) -> Flags:
         return np.asarray(shapely.intersects_xy(self.area, *centres_of(keys).T))

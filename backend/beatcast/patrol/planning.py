@@ -42,6 +42,8 @@ def make_plan(session: Session, vault: Vault, order: Order, by: str, progress: P
     positions = planner.territory.positions(planner.keys)
     lock_plans(session)
     plan = plans.newest_plan(session, order.duty, order.base)
+    if plan:
+        plans.update_standing_vetoes(session, plan, order.wishes)
     if plan is None or plan.issued_at:
         plan = Plan(**dict(order.duty))
     plan.begins, plan.seed = order.begins, order.seed
@@ -136,7 +138,7 @@ class Planner:
                 )
         if not self.open.any():
             raise Refusal(
-                f"The vetoes and the weekly cap of {cap} are the limit: they leave no place to visit."
+                f"The vetoes and the weekly cap of {cap} are the limit: they leave no place."
             )
 
     def stops(self) -> list[Stop]:
@@ -166,7 +168,9 @@ class Planner:
             count_map=territory.positions(counted["key"].to_numpy()[: len(visited)]),
             trial=[
                 TrialPlace(position=at, held_back=self.held[n], expected=self.expected[n])
-                for at, n in zip(territory.positions(risk.keys[self.trial]), self.trial, strict=True)
+                for at, n in zip(
+                    territory.positions(risk.keys[self.trial]), self.trial, strict=True
+                )
             ],
             offence_ids=risk.offence_ids.tolist(),
             forecast_ids=np.unique(risk.sources[risk.sources > 0]).tolist(),
@@ -175,7 +179,9 @@ class Planner:
             is_thin=incidents < LEAST_TO_RANK,
             basis=wording.basis(risk, self.forecasts, bool(self.streets)),
             notes=[
-                *wording.data_notes(risk, territory, self.order.duty.day, incidents < LEAST_TO_RANK),
+                *wording.data_notes(
+                    risk, territory, self.order.duty.day, incidents < LEAST_TO_RANK
+                ),
                 *wording.limit_notes(
                     self.problem, stops, int(self.capped[ranked[: len(visited)]].sum())
                 ),

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from beatcast.domain import CELL_METRES
 from beatcast.errors import Conflict, Refusal
-from beatcast.patrol.orders import Outlook
+from beatcast.patrol.orders import MOST_MARKS, Mark, Outlook, Wishes
 from beatcast.patrol.places import Territory
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import Duty, week_of
 from beatcast.store.agency import get_agency
 from beatcast.store.forecasts import Forecast
 from beatcast.store.offences import all_offences
-from beatcast.store.patrol import Plan, Visit, plans_of_shift, visits_in_force
+from beatcast.store.patrol import Plan, StandingVeto, Visit, plans_of_shift, visits_in_force
 
 
 def duty_of_plan(plan: Plan) -> Duty:
@@ -37,6 +37,25 @@ def newest_plan(session: Session, duty: Duty, base: tuple[int, int] | None) -> P
 
 def touch(plan: Plan, by: str) -> None:
     plan.version, plan.changed_by, plan.changed_at = (plan.version or 0) + 1, by, datetime.now(UTC)
+
+
+def standing_vetoes(session: Session, duty: Duty) -> list[Mark]:
+    query = select(StandingVeto).where(
+        StandingVeto.district.is_not_distinct_from(duty.district), StandingVeto.until >= duty.day
+    )
+    newest = session.scalars(query.order_by(StandingVeto.id.desc()).limit(MOST_MARKS))
+    return list(dict.fromkeys(Mark(**veto.mark) for veto in newest))
+
+
+def update_standing_vetoes(session: Session, plan: Plan, wishes: Wishes) -> None:
+    """Before the plan takes on those wishes. A veto lifted in one plan is lifted for later ones."""
+    old, new = ({it for it in w.marks if it.until} for w in (Wishes(**plan.wishes), wishes))
+    for mark in old - new:
+        same = {"district": plan.district, "mark": mark.model_dump(mode="json")}
+        session.execute(delete(StandingVeto).filter_by(**same))
+    for mark in new - old:
+        content = mark.model_dump(mode="json")
+        session.add(StandingVeto(district=plan.district, until=mark.until, mark=content))
 
 
 def forecasts_for(

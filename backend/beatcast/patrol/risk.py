@@ -50,7 +50,8 @@ class Risk:
         plain = self.weekly @ self.timing.pattern * self.timing.tilt
         # The tilt moves a place's risk between hours, and leaves its total alone.
         scale = self.weekly.sum(axis=1) / np.maximum(plain.sum(axis=1), 1e-300)
-        return (self.weekly * weights) @ self.timing.pattern * self.timing.tilt * scale[:, None]
+        weighted = (self.weekly * weights) @ self.timing.pattern * self.timing.tilt
+        return np.asarray(weighted * scale[:, None])
 
 
 def assess(
@@ -75,7 +76,7 @@ def assess(
     keys = key_of(grid.west, grid.south)
     inside = territory.holds(keys)
     days = min(YEAR.days, (last - (territory.agency.first_day or last)).days + 1)
-    past = _past_rates(grid, record) * record["count"].sum() * 7 / max(days, 1)
+    past = _past_rates(grid, record) * float(record["count"].sum()) * 7 / max(days, 1)
     rates = [_forecast_rates(session, forecast, grid, past) for forecast in forecasts]
     rank = np.where(np.isin(keys, wanted), np.inf, np.sum([past, *rates], axis=0))
     kept = np.flatnonzero(inside)[np.argsort(-rank[inside], kind="stable")[:MOST_PLACES]]
@@ -119,7 +120,7 @@ def _forecast_rates(session: Session, forecast: Forecast, grid: Grid, past: Floa
     squares = pl.DataFrame({"x": x, "y": y, "past": past}).with_columns(cell)
     joined = squares.join(own.with_columns(cell), ["x", "y"], "left", maintain_order="left")
     shared = joined.select(pl.col("expected").fill_null(0) * weight / weight.sum().over("x", "y"))
-    return shared.to_series().to_numpy() * 7 / forecast.days
+    return np.asarray(shared.to_series() * 7 / forecast.days)
 
 
 def _offence_mix(keys: Ints, offence_ids: Ints, record: pl.DataFrame) -> Floats:

@@ -91,7 +91,7 @@ class Scorer:
         )
 
     def effect(self) -> Effect:
-        """By the draw, whether or not an open place was then visited, so that chance alone picks."""
+        """Open places count whether or not they were visited, so that only chance divides them."""
         visited, held = self._arm(held_back=False), self._arm(held_back=True)
         ratio = low = high = None
         if held.incidents and visited.expected and held.expected:

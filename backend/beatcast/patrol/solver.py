@@ -158,7 +158,7 @@ def _timed(
     lengths = np.full(len(route), SHORTEST_VISIT)
 
     def latest_starts() -> Ints:
-        latest = closes - lengths
+        latest: Ints = closes - lengths
         for at in reversed(range(len(route) - 1)):
             latest[at] = min(latest[at], latest[at + 1] - drives[at + 1] - lengths[at])
         return latest

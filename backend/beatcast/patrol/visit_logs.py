@@ -54,10 +54,12 @@ def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFr
         raise NeedsOption("The dates can be read day first or month first.", "date_order", choices)
     stamps = instants(read_stamps(dates, orders[0]), zone, False)
     if {"date", "start"} <= {*rows.columns}:
-        stamps = with_clock(stamps, read_clock(rows["start"], clock_unit(rows["start"], False)), zone)
+        stamps = with_clock(
+            stamps, read_clock(rows["start"], clock_unit(rows["start"], False)), zone
+        )
     written = given(rows["minutes"])
     minutes = numbers(written.str.replace(r"(?i)\s*min\w*\.?$", ""))
-    car = rows["car"] if "car" in rows.columns else pl.Series([None] * rows.height, dtype=str)
+    car = rows["car"] if "car" in rows.columns else pl.Series([None] * rows.height, dtype=pl.String)
     log = pl.DataFrame(
         {
             "at": stamps["at"].dt.round("1m"),
@@ -123,7 +125,11 @@ def apply_log(
     points = np.clip(np.nan_to_num(np.column_stack(metres)), 0, 1e8)
     keys, by_id = key_of(*points.T), {plan.id: plan for plan in plans}
     days = rows["day"].unique().sort().to_list()
-    stored = visits_in_force(session, days[0] - timedelta(days=1), days[-1] + timedelta(days=1)) if days else []
+    stored = (
+        visits_in_force(session, days[0] - timedelta(days=1), days[-1] + timedelta(days=1))
+        if days
+        else []
+    )
     visits = [visit for visit in stored if visit.plan_id is None or visit.plan_id in by_id]
     centres = centres_of(territory.keys([visit.position for visit in visits]))
     unclaimed = np.ones(len(visits), bool)

@@ -86,6 +86,17 @@ class Visit(Base):
         return self.minutes if self.delivered is None else self.delivered
 
 
+class StandingVeto(Base):
+    """New plans start with it."""
+
+    __tablename__ = "patrol_vetoes"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    district: Mapped[str | None]
+    until: Mapped[date]
+    mark: Mapped[dict[str, Any]]
+
+
 def lock_plans(session: Session) -> None:
     """Changes to plans take turns, until the transaction ends."""
     session.execute(select(func.pg_advisory_xact_lock(func.hashtext("patrol plans"))))
@@ -104,12 +115,16 @@ def plans_of_shift(session: Session, district: str | None, day: date, shift: str
 
 
 def issued_plans(session: Session, days: Collection[date]) -> list[Plan]:
-    return list(session.scalars(select(Plan).where(Plan.issued_at.is_not(None), Plan.day.in_(days))))
+    return list(
+        session.scalars(select(Plan).where(Plan.issued_at.is_not(None), Plan.day.in_(days)))
+    )
 
 
 def trial_plans(session: Session, district: str | None, first: date, last: date) -> list[Plan]:
     """The issued ones that held back control places."""
-    query = select(Plan).where(_of(district), Plan.day.between(first, last), Plan.issued_at.is_not(None))
+    query = select(Plan).where(
+        _of(district), Plan.day.between(first, last), Plan.issued_at.is_not(None)
+    )
     return list(session.scalars(query.where(Plan.wishes["controls"].as_boolean())))
 
 
@@ -162,7 +177,10 @@ def shapes_within(session: Session, kind: LayerKind, bounds: Sequence[float]) ->
     box = func.ST_MakeEnvelope(*map(float, bounds), 4326)
     query = select(func.ST_AsBinary(func.ST_ClipByBox2D(Feature.shape, box)), Feature.name)
     near = query.join(Layer).where(Layer.kind == kind, Feature.shape.intersects(box))
-    found = (Shape(shapely.from_wkb(wkb), name) for wkb, name in session.execute(near.order_by(Feature.id)))
+    found = (
+        Shape(shapely.from_wkb(wkb), name)
+        for wkb, name in session.execute(near.order_by(Feature.id))
+    )
     return [shape for shape in found if shape.geometry and not shape.geometry.is_empty]
 
 

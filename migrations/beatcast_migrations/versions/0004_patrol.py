@@ -28,6 +28,12 @@ CREATE TABLE patrol_plans (
     replaced_from TIMESTAMP WITH TIME ZONE
 );
 CREATE INDEX patrol_plans_by_day ON patrol_plans (day);
+CREATE TABLE patrol_vetoes (
+    id SERIAL PRIMARY KEY,
+    district TEXT,
+    until DATE NOT NULL,
+    mark JSONB NOT NULL
+);
 CREATE TABLE patrol_visits (
     id SERIAL PRIMARY KEY,
     plan_id INTEGER REFERENCES patrol_plans (id) ON DELETE CASCADE,

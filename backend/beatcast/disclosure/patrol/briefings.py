@@ -57,7 +57,11 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
 
     def when(written: str) -> datetime:
         has_time = "T" in written
-        return datetime.fromisoformat(written) if has_time else instant(date.fromisoformat(written), "12:00", zone)
+        return (
+            datetime.fromisoformat(written)
+            if has_time
+            else instant(date.fromisoformat(written), "12:00", zone)
+        )
 
     rules = get_rules(gate.open(Permission.READ_PLANS))
     weights = {offence.label: rules.weight_of(offence.group.name) for offence in gate.offences}
@@ -81,7 +85,9 @@ def sketch(gate: Gate, district: str | None) -> list[Stroke]:
     def strokes(kind: LayerKind, shape: BaseGeometry, name: str | None = None) -> list[Stroke]:
         parts = shapely.get_parts(shapely.get_parts(shapely.simplify(shape, size / 3000)))
         return [
-            Stroke(kind=kind, name=name, closed=part.area > 0, points=np.round(line.coords, 5).tolist())
+            Stroke(
+                kind=kind, name=name, closed=part.area > 0, points=np.round(line.coords, 5).tolist()
+            )
             for part in parts
             if part.length > size / 200
             for line in (shapely.get_rings(part)[:1] if part.area else [part])

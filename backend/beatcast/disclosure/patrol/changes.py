@@ -17,7 +17,7 @@ from beatcast.patrol.orders import MOST_MARKS, Mark, NewMark, Order, Resources, 
 from beatcast.patrol.shifts import Duty
 from beatcast.store import audit
 from beatcast.store.audit import Action
-from beatcast.store.patrol import Plan, last_changed_plan, lock_plans
+from beatcast.store.patrol import Plan, lock_plans
 
 
 class NewPlan(scope.ShiftRequest, Resources):
@@ -60,32 +60,30 @@ def start_plan(gate: Gate, request: NewPlan) -> Started:
     session = gate.open(Permission.EDIT_PLANS)
     duty, _ = scope.find_shift(gate, request)
     plans.newest_plan(session, duty, None)
-    last = last_changed_plan(session, duty.district)
-    marks = Wishes(**last.wishes).marks if last else []
-    wishes = Wishes(
-        **request.model_dump(include={*Resources.model_fields}),
-        marks=[mark for mark in marks if mark.until and mark.until >= duty.day],
-    )
+    resources = request.model_dump(include={*Resources.model_fields})
+    wishes = Wishes(**resources, marks=plans.standing_vetoes(session, duty))
     return _submit(gate, order_for(gate, duty, wishes, None))
 
 
 def change_plan(gate: Gate, plan_id: int, change: Change) -> Started:
     """A change to an issued plan starts a draft. That takes over once it is issued in its turn."""
-    plan = _locked(gate, plan_id, change.version)
+    session, plan = gate.open(Permission.EDIT_PLANS), _locked(gate, plan_id, change.version)
     old, duty = Wishes(**plan.wishes), plans.duty_of_plan(plan)
     marks = _marks(gate, plan, change.marks, old.marks)
     wishes = Wishes(**change.model_dump(include={*Resources.model_fields}), marks=marks)
-    for mark in marks:
-        if mark not in old.marks:
-            verb = {"pin": "Pinned", "veto": "Vetoed"}[mark.kind]
-            audit.record(gate.open(Permission.EDIT_PLANS), gate.caller, Action.PLAN, f"{verb} {mark.name} in {_title(plan)}")
+    for mark in {*marks} - {*old.marks}:
+        summary = f"Asked to {mark.kind} {mark.name} in {_title(plan)}"
+        audit.record(session, gate.caller, Action.PLAN, summary)
     visited = {visit.position for visit in plan.visits}
     fits = wishes == old.model_copy(update={"marks": marks}) and all(
         (mark.position in visited) == (mark.kind == "pin") for mark in marks
     )
     if plan.issued_at or change.replan or not fits:
         # The same seed keeps most of the plan as it was.
-        return _submit(gate, order_for(gate, duty, wishes, plan, None if change.replan else plan.seed))
+        return _submit(
+            gate, order_for(gate, duty, wishes, plan, None if change.replan else plan.seed)
+        )
+    plans.update_standing_vetoes(session, plan, wishes)
     plan.wishes = wishes.model_dump(mode="json")
     plans.touch(plan, gate.caller.name)
     return Started()
@@ -116,14 +114,14 @@ def _locked(gate: Gate, plan_id: int, version: int) -> Plan:
 def _marks(gate: Gate, plan: Plan, wanted: list[NewMark], old: list[Mark]) -> list[Mark]:
     """Each moves to the centre of its place. Of two on one place, the later counts."""
     territory = scope.territory_for(gate, plan.district)
-    keys = territory.keys([mark.position for mark in wanted])
-    if not territory.holds(keys).all():
-        raise Refusal(f"That place is outside {territory.name}. Choose one inside it.")
+    keys = territory.places_at([mark.position for mark in wanted])
     by_place = dict(zip(territory.positions(keys), wanted, strict=True))
     known, marks = {mark.position: mark for mark in old}, []
     for (longitude, latitude), mark in by_place.items():
         if mark.kind == "veto" and not mark.reason.strip():
             raise Refusal("Give a reason for the veto.")
+        if mark.kind == "pin" and mark.until:
+            raise Refusal("A pin holds for one shift. Only a veto can last longer.")
         fields = dict(mark) | {"longitude": longitude, "latitude": latitude}
         before = known.get((longitude, latitude))
         if before and fields.items() <= dict(before).items():

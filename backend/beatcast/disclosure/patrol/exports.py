@@ -86,5 +86,7 @@ def as_gpx(rows: list[dict[str, Any]]) -> bytes:
 def as_log_sheet(rows: list[dict[str, Any]]) -> bytes:
     """Once its minutes are filled in, it can be imported."""
     schema = {"unit": int, "start": str, "place": str, "longitude": float, "latitude": float}
-    table = pl.DataFrame(rows, schema | {"minutes": int}).rename({"unit": "car", "minutes": "planned"})
+    table = pl.DataFrame(rows, schema | {"minutes": int}).rename(
+        {"unit": "car", "minutes": "planned"}
+    )
     return safe_csv(table.with_columns(minutes=pl.lit(None, pl.Int64)))

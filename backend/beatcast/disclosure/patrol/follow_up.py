@@ -21,7 +21,14 @@ from beatcast.patrol.scoring import Effect, Score, Scorer
 from beatcast.patrol.shifts import week_of
 from beatcast.patrol.visit_logs import Logged as Logged
 from beatcast.store.audit import Action
-from beatcast.store.patrol import Plan, Visit, issued_plans, lock_plans, trial_plans, visits_in_force
+from beatcast.store.patrol import (
+    Plan,
+    Visit,
+    issued_plans,
+    lock_plans,
+    trial_plans,
+    visits_in_force,
+)
 
 TRIAL_WEEKS = timedelta(weeks=52)
 MOST_NAMED = 200
@@ -104,7 +111,9 @@ def follow_week(gate: Gate, request: WeekRequest) -> Week:
         first_day=first,
         last_day=last,
         plans=[_followed(plan, scorer, zone) for plan in plans],
-        unplanned=[Unplanned(**dict(show_visit(it, 0, zone)), name=named[it.position]) for it in extra],
+        unplanned=[
+            Unplanned(**dict(show_visit(it, 0, zone)), name=named[it.position]) for it in extra
+        ],
         score=scorer.score(scorer.plans) if scorer.plans else None,
         effect=Scorer(session, territory, selection, trials).effect() if trials else None,
         weekly_cap=cap,
@@ -113,7 +122,9 @@ def follow_week(gate: Gate, request: WeekRequest) -> Week:
         layers=list(layers),
         layer=layer and layer.name,
         neighbourhoods=(
-            fairness.by_neighbourhood(session, territory, layer, minutes, incidents) if layer else []
+            fairness.by_neighbourhood(session, territory, layer, minutes, incidents)
+            if layer
+            else []
         ),
     )
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from beatcast.disclosure.forecasts import get_forecast
 from beatcast.disclosure.gate import Gate
@@ -27,16 +27,26 @@ USUAL = Resources(cars=4, minutes=90)
 LEAST_FOR_ODDS = 3
 
 
-class Place(BaseModel):
-    """`probability` is of an incident in the plan's time. It is null where the data is too thin."""
+class SpotRequest(scope.DayRequest):
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+
+
+class Spot(BaseModel):
+    """A square, with its incidents of the past year."""
 
     name: str
     position: Position
+    past_year: int
+
+
+class Place(Spot):
+    """`probability` is of an incident in the plan's time. It is null where the data is too thin."""
+
     ring: list[Position]
     probability: float | None
     times_average: float | None
     main_offence: str | None
-    past_year: int
     reason: str
 
 
@@ -83,6 +93,7 @@ class ShownShift(Duty):
     issued: ShownPlan | None
     usual: Resources
     minutes_left: int
+    is_under_way: bool
     others: list[str]
 
 
@@ -90,14 +101,15 @@ def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
     session = gate.open(Permission.READ_PLANS)
     duty, plans = scope.find_shift(gate, request)
     issued = [plan for plan in plans if plan.issued_at]
-    last = last_changed_plan(session, duty.district)
+    last, begins = last_changed_plan(session, duty.district), duty.begins(datetime.now(UTC))
     of_the_day = scope.visible_plans(gate, duty.district, duty.day, duty.day)
     return ShownShift(
         **_in_zone(duty, ZoneInfo(get_agency(session).timezone)),
         draft=show_plan(gate, plans[-1]) if plans and not plans[-1].issued_at else None,
         issued=show_plan(gate, issued[-1]) if issued else None,
         usual=Resources(**{name: last.wishes[name] for name in dict(USUAL)}) if last else USUAL,
-        minutes_left=(duty.ends - duty.begins(datetime.now(UTC))) // timedelta(minutes=1),
+        minutes_left=(duty.ends - begins) // timedelta(minutes=1),
+        is_under_way=begins > duty.starts,
         others=sorted({plan.shift for plan in of_the_day}),
     )
 
@@ -146,6 +158,15 @@ def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
         basis=outlook.basis if may_tell else "What this plan rests on can no longer be shown.",
         notes=outlook.notes if may_tell else [],
     )
+
+
+def describe_spot(gate: Gate, request: SpotRequest) -> Spot:
+    district = scope.district_for(gate, request.district)
+    territory = scope.territory_for(gate, district)
+    keys = territory.places_at([(request.longitude, request.latitude)])
+    (position,) = territory.positions(keys)
+    count = past_year(gate, territory, district, request.day).get(int(keys[0]), 0)
+    return Spot(name=territory.names([position])[0], position=position, past_year=count)
 
 
 def show_visits(plan: Plan, zone: ZoneInfo) -> list[ShownVisit]:

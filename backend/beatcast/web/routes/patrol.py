@@ -40,6 +40,11 @@ def get_briefing_map(gate: SignedIn, district: Text | None = None) -> list[brief
     return briefings.sketch(gate, district)
 
 
+@router.get("/place")
+def get_place(gate: SignedIn, query: Annotated[plans.SpotRequest, Query()]) -> plans.Spot:
+    return plans.describe_spot(gate, query)
+
+
 @router.post("/plans", status_code=202)
 def make_plan(gate: SignedIn, body: changes.NewPlan) -> changes.Started:
     return changes.start_plan(gate, body)

@@ -1,3 +1,75 @@
+import { url } from "../../api";
+import { type Loaded, useGet } from "../../hooks";
+import { may } from "../../session";
+import { type Choice, Select } from "../../ui/forms";
+import { Card } from "../../ui/layout";
+import { type Chosen, WithChoice, WithShift } from "./choice";
+import { CarsForm, IssueButton, usePlanning } from "./planning";
+import { Sheet } from "./sheet";
+import type { Recent, ShownShift, Stroke } from "./types";
+import { carsOf } from "./words";
+
+const EVERY_CAR = "each";
+
+interface Props {
+  chosen: Chosen;
+  shift: ShownShift;
+  loaded: Loaded<ShownShift>;
+}
+
+function Briefing({ chosen, shift, loaded }: Props) {
+  const planning = usePlanning(shift, loaded);
+  const { district, day, draft, issued } = shift;
+  const recent = useGet<Recent>("/patrol/recent", { district, day, shift: shift.shift });
+  const strokes = useGet<Stroke[]>("/patrol/sketch", { district }).data;
+  const plan = issued ?? draft;
+  const cars = plan ? carsOf(plan) : [];
+  const car = cars.find((it) => String(it) === chosen.state.car);
+  const isEach = chosen.state.car === EVERY_CAR && cars.length > 0;
+  const choices: Choice[] = [
+    ["", "All cars on one page"],
+    [EVERY_CAR, "A page for each car"],
+    ...cars.map((it): Choice => [String(it), `Car ${it}`]),
+  ];
+  const planPage = <a href={`/patrol/plan${location.search}`}>Plan</a>;
+  return (
+    <>
+      {plan ? (
+        <div class="patrol-tools">
+          <Select label="Briefing for" choices={choices} value={isEach ? EVERY_CAR : String(car ?? "")} onValue={(car) => chosen.change({ car })} />
+          {!issued && may("edit_plans") && <IssueButton plan={plan} planning={planning} />}
+          <button type="button" class={issued ? "primary" : undefined} onClick={() => print()}>
+            Print
+          </button>
+          <a class="button" title="For a navigation device" href={url(`/patrol/plans/${plan.id}/visits.gpx`, { car })}>
+            GPX
+          </a>
+          <a class="button" title="For a mapping program" href={url(`/patrol/plans/${plan.id}/visits.geojson`, { car })}>
+            GeoJSON
+          </a>
+        </div>
+      ) : (
+        <Card title="This shift has no plan yet" about={!may("edit_plans") && "A supervisor makes it."}>
+          {may("edit_plans") && <CarsForm shift={shift} planning={planning} />}
+        </Card>
+      )}
+      {planning.status}
+      {issued && draft && <p class="notice">This is the issued plan. A newer draft waits under {planPage}.</p>}
+      <div class="printable stack">
+        {(isEach ? cars : [car]).map((it) => (
+          <Sheet key={it} duty={shift} plan={plan} car={it} recent={recent} strokes={strokes} />
+        ))}
+      </div>
+    </>
+  );
+}
+
 export default function Page() {
-  return null;
+  return (
+    <WithChoice>
+      {(chosen) => (
+        <WithShift chosen={chosen}>{(shift, loaded) => <Briefing {...{ chosen, shift, loaded }} />}</WithShift>
+      )}
+    </WithChoice>
+  );
 }

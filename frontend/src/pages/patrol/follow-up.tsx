@@ -1,3 +1,143 @@
+import { send, url } from "../../api";
+import { counted, percent, period, whole } from "../../format";
+import { useGet } from "../../hooks";
+import { may } from "../../session";
+import { Confirmed } from "../../ui/dialog";
+import { Awaited } from "../../ui/feedback";
+import { Card, Figure, Table } from "../../ui/layout";
+import { type Chosen, Picker, WithChoice } from "./choice";
+import { Caps, Fairness } from "./fairness";
+import { Outcome, Trial } from "./outcome";
+import type { Followed, Visit, Week } from "./types";
+import { LogButtons, LogImport } from "./visit-log";
+import { dayAndClock, dayName, shiftName, span, sum } from "./words";
+
+const inForce = (plan: Followed) => plan.visits.filter((visit) => visit.in_force);
+const planned = (visits: Visit[]) => sum(visits.map((visit) => visit.minutes));
+const delivered = (visits: Visit[]) => sum(visits.map((visit) => visit.delivered ?? 0));
+const unlogged = (visits: Visit[]) => visits.filter((visit) => visit.delivered === null).length;
+
+function ShiftLog({ plan, isOpen, reload }: { plan: Followed; isOpen: boolean; reload: () => void }) {
+  const visits = inForce(plan);
+  return (
+    <details class="patrol-log" open={isOpen}>
+      <summary>
+        {dayName(plan.day)}, {shiftName(plan.shift)}
+        <span class="muted">
+          {" "}
+          · {delivered(visits)} of {planned(visits)} min
+          {unlogged(visits) > 0 && `, ${counted(unlogged(visits), "visit")} to log`}
+          {plan.replaced_from && `, replaced from ${dayAndClock(plan.replaced_from)}`}
+        </span>
+      </summary>
+      <ul>
+        {visits.map((visit) => {
+          const name = plan.places[visit.place - 1] ?? "";
+          return (
+            <li key={visit.id}>
+              <p>
+                <b>{span(visit)}</b> {name}{" "}
+                <span class="muted unbroken">
+                  car {visit.car}, {visit.minutes} min
+                </span>
+              </p>
+              <LogButtons visit={visit} name={name} onLogged={reload} />
+            </li>
+          );
+        })}
+      </ul>
+      <a class="link" href={url(`/patrol/plans/${plan.id}/visits.csv`)}>
+        Download the log sheet
+      </a>
+    </details>
+  );
+}
+
+function Unplanned({ week, reload }: { week: Week; reload: () => void }) {
+  return (
+    <details class="patrol-log">
+      <summary>{counted(week.unplanned.length, "visit")} outside the plans</summary>
+      <Table label="Visits outside the plans" head={["Start", "Place", "#Minutes", ""]}>
+        {week.unplanned.map((visit) => (
+          <tr key={visit.id}>
+            <td>{dayAndClock(visit.start)}</td>
+            <td>{visit.name}</td>
+            <td class="number">{visit.delivered}</td>
+            <td class="number">
+              {may("edit_plans") && (
+                <Confirmed
+                  label="Remove"
+                  question="Remove this visit?"
+                  consequence="Its minutes no longer count. Importing the log again brings it back."
+                  act={() => send("PUT", `/patrol/visits/${visit.id}`, { minutes: null }).then(reload)}
+                />
+              )}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </details>
+  );
+}
+
+function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload: () => void }) {
+  const plans = week.plans.filter((plan) => inForce(plan).length);
+  const visits = plans.flatMap(inForce);
+  const open = plans.find((it) => it.day === chosen.day && it.shift === chosen.shift) ?? plans.at(-1);
+  return (
+    <Card title="Minutes planned and delivered" about={visits.length > 0 && "Tap Done or Missed. Change the minutes if a visit ran long or short."}>
+      {visits.length ? (
+        <div class="figures">
+          <Figure value={`${whole(planned(visits))} min`}>planned, in {counted(visits.length, "visit")}</Figure>
+          <Figure value={`${whole(delivered(visits))} min`}>delivered: {percent(delivered(visits) / planned(visits))}</Figure>
+          <Figure value={whole(unlogged(visits))}>not logged yet</Figure>
+          {week.unplanned.length > 0 && <Figure value={`${whole(delivered(week.unplanned))} min`}>outside the plans</Figure>}
+        </div>
+      ) : (
+        <p>
+          No plan was issued for this week. Make one and issue it under <a href={`/patrol/plan${location.search}`}>Plan</a>, or choose another week.
+        </p>
+      )}
+      <div>
+        {plans.map((plan) => (
+          <ShiftLog key={plan.id} plan={plan} isOpen={plan === open} reload={reload} />
+        ))}
+        {week.unplanned.length > 0 && <Unplanned week={week} reload={reload} />}
+      </div>
+      {may("edit_plans") && <LogImport district={chosen.district} onLogged={reload} />}
+    </Card>
+  );
+}
+
+function FollowUp({ chosen }: { chosen: Chosen }) {
+  const { district, day, state } = chosen;
+  const loaded = useGet<Week>("/patrol/week", { district, day, areas: state.areas });
+  return (
+    <>
+      <Picker chosen={chosen} dayLabel="Week of" step={7} />
+      <Awaited of={loaded}>
+        {(week) => (
+          <>
+            <p class="muted">
+              {district ?? "Plans for the whole area"}, Monday to Sunday: {period(week.first_day, week.last_day)}
+              {!district && chosen.setting.districts.length > 0 && ". Choose a district to see its own plans."}
+            </p>
+            <Minutes week={week} chosen={chosen} reload={loaded.reload} />
+            {week.plans.length > 0 && <Outcome week={week} />}
+            {week.busiest && (
+              <>
+                <Fairness week={week} onLayer={(areas) => chosen.change({ areas })} />
+                <Caps week={week} />
+              </>
+            )}
+            {(week.effect || week.plans.length > 0) && <Trial effect={week.effect} />}
+          </>
+        )}
+      </Awaited>
+    </>
+  );
+}
+
 export default function Page() {
-  return null;
+  return <WithChoice>{(chosen) => <FollowUp chosen={chosen} />}</WithChoice>;
 }

@@ -1,0 +1,122 @@
+/** The district, day and shift that the Patrol pages share. The address bar holds them. */
+
+import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
+import { addDays, when } from "../../format";
+import { type Loaded, useGet } from "../../hooks";
+import { useMapState } from "../../map/state";
+import { useOverview } from "../../session";
+import { Awaited, Notes } from "../../ui/feedback";
+import { type Choice, Input, Select } from "../../ui/forms";
+import type { Setting, ShownShift } from "./types";
+
+const WHOLE_AREA = "*";
+type State = Partial<Record<"district" | "day" | "shift" | "car" | "areas", string>>;
+
+export interface Chosen {
+  setting: Setting;
+  district: string | null;
+  day: string;
+  shift: string;
+  state: State;
+  change: (changes: State) => void;
+}
+
+export function WithChoice({ children }: { children: (chosen: Chosen) => ComponentChildren }) {
+  const { last_day, districts: own } = useOverview();
+  const [state, change] = useMapState() as [State, Chosen["change"]];
+  const loaded = useGet<Setting>("/patrol/setting");
+  useEffect(() => {
+    for (const tab of document.querySelectorAll<HTMLAnchorElement>(".tabs a")) {
+      tab.search = location.search;
+    }
+  });
+  if (!last_day) {
+    return <Notes notes={["There are no incidents to plan by yet. An admin imports them."]} />;
+  }
+  return (
+    <Awaited of={loaded}>
+      {(setting) => {
+        const remembered = setting.districts.find((it) => it === localStorage.getItem("district"));
+        const named = state.district ?? remembered ?? own?.[0] ?? WHOLE_AREA;
+        const district = named === WHOLE_AREA ? null : named;
+        const day = state.day && /^\d{4}-\d\d-\d\d$/.test(state.day) && Date.parse(state.day) ? state.day : setting.day;
+        const shift = state.shift ?? setting.shift;
+        return <div class="stack patrol">{children({ setting, district, day, shift, state, change })}</div>;
+      }}
+    </Awaited>
+  );
+}
+
+interface PickerProps {
+  chosen: Chosen;
+  dayLabel: string;
+  step: number;
+  children?: ComponentChildren;
+}
+
+export function Picker({ chosen, dayLabel, step, children }: PickerProps) {
+  const { setting, district, day, change } = chosen;
+  const districts = setting.districts.map((name): Choice => [name, name]);
+  const choices = useOverview().districts ? districts : [[WHOLE_AREA, "Whole area"] as Choice, ...districts];
+  const unit = step === 1 ? "day" : "week";
+  function choose(name: string) {
+    localStorage.setItem("district", name);
+    change({ district: name });
+  }
+  return (
+    <div class="patrol-picker">
+      {choices.length > 1 && (
+        <Select label="District" choices={choices} value={district ?? WHOLE_AREA} onValue={choose} />
+      )}
+      <div class="patrol-day">
+        <button type="button" aria-label={`Previous ${unit}`} onClick={() => change({ day: addDays(day, -step) })}>
+          ‹
+        </button>
+        <Input label={dayLabel} type="date" required min="1990-01-01" max="2199-12-31" value={day} onValue={(day) => change({ day })} />
+        <button type="button" aria-label={`Next ${unit}`} onClick={() => change({ day: addDays(day, step) })}>
+          ›
+        </button>
+      </div>
+      {children}
+    </div>
+  );
+}
+
+interface ShiftProps {
+  chosen: Chosen;
+  children: (shift: ShownShift, loaded: Loaded<ShownShift>) => ComponentChildren;
+}
+
+export function WithShift({ chosen, children }: ShiftProps) {
+  const { setting, district, day, shift, state, change } = chosen;
+  const loaded = useGet<ShownShift>("/patrol/shift", { district, day, shift });
+  const { shifts } = setting.rules;
+  const names = new Set([...shifts.map((it) => it.name), ...(loaded.data?.others ?? []), shift]);
+  const choices = [...names].map((name): Choice => {
+    const own = shifts.find((it) => it.name === name);
+    return [name, own ? `${name}, ${own.start}–${own.end}` : name];
+  });
+  return (
+    <>
+      <Picker chosen={chosen} dayLabel="Date the shift starts" step={1}>
+        <Select label="Shift" choices={choices} value={shift} onValue={(shift) => change({ shift })} />
+      </Picker>
+      {!state.day && setting.day !== setting.today && (
+        <p class="muted small">
+          The data is old, so this opens on {when(setting.day)}, the day after it ends.{" "}
+          <button type="button" class="link" onClick={() => change({ day: setting.today })}>
+            Go to today
+          </button>
+        </p>
+      )}
+      <Awaited of={loaded}>
+        {(data) => (
+          <div key={[data.district, data.day, data.shift].join()} class="stack" aria-busy={loaded.loading}>
+            {children(data, loaded)}
+          </div>
+        )}
+      </Awaited>
+    </>
+  );
+}

@@ -1,0 +1,97 @@
+/** The incidents that followed the issued plans. */
+
+import { counted, percent, rounded, when, whole } from "../../format";
+import { useOverview } from "../../session";
+import { Card, Figure, Table } from "../../ui/layout";
+import type { Effect, Followed, Week } from "./types";
+import { dayAndClock, dayName, shiftName } from "./words";
+
+function remark(plan: Followed): string {
+  if (plan.replaced_from) return `Replaced from ${dayAndClock(plan.replaced_from)}`;
+  if (!plan.score) return "Waiting for data";
+  return plan.issued_late ? "Issued after the shift" : "";
+}
+
+export function Outcome({ week: { score, plans } }: { week: Week }) {
+  const { last_day } = useOverview();
+  return (
+    <Card
+      title="Where the incidents then fell"
+      about="Each plan is scored exactly as it was issued, on the incidents during its shift. The count map is the simple alternative: as many places, picked by last year's counts."
+    >
+      {score ? (
+        <>
+          <div class="figures">
+            <Figure value={whole(score.in_plan)}>in the planned places</Figure>
+            <Figure value={whole(score.in_count_map)}>in the count map's</Figure>
+            <Figure value={whole(score.incidents)}>in all during these shifts</Figure>
+          </div>
+          <p class="muted small">
+            One week's numbers are mostly chance, and a patrol that works prevents the incidents it
+            is scored on.
+            {score.untimed > 0 && ` ${counted(score.untimed, "incident")} had no time of day, and count for every shift of their date.`}
+          </p>
+        </>
+      ) : (
+        <p>
+          The data ends on {when(last_day ?? "")}. A shift is scored once the data reaches its end.
+        </p>
+      )}
+      <Table label="Scores by shift" head={["Shift", "#In planned places", "#In the count map's", "#In all", "Note"]}>
+        {plans.map((plan) => (
+          <tr key={plan.id}>
+            <th>
+              {dayName(plan.day)}, {shiftName(plan.shift)}
+            </th>
+            <td class="number">{plan.score?.in_plan ?? "–"}</td>
+            <td class="number">{plan.score?.in_count_map ?? "–"}</td>
+            <td class="number">{plan.score?.incidents ?? "–"}</td>
+            <td class="muted">{remark(plan)}</td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+const change = (ratio: number) =>
+  ratio > 2 ? `${rounded(ratio)} times as many` : `${percent(Math.abs(ratio - 1))} ${ratio < 1 ? "fewer" : "more"}`;
+
+function verdict({ ratio, low, high }: Effect): string {
+  if (ratio === null || low === null || high === null) {
+    return "Too early to tell: no incident has been scored at the held-back places yet.";
+  }
+  const range = `from ${change(low)} to ${change(high)}`;
+  if (low <= 1 && high >= 1) {
+    return `No clear difference yet. At the open places, anything ${range} incidents fits the numbers. It usually takes months.`;
+  }
+  return `The open places had ${change(ratio)} incidents than the held-back ones, for their risk. The likely range is ${range}.`;
+}
+
+export function Trial({ effect }: { effect: Effect | null }) {
+  return (
+    <Card title="Do the visits make a difference?">
+      {effect ? (
+        <>
+          <p>{verdict(effect)}</p>
+          <Table label="Open and held-back places" head={["Drawn by chance as", "#Places", "#Incidents expected", "#Incidents"]}>
+            {([["Open to visits", effect.open], ["Held back", effect.held_back]] as const).map(([name, arm]) => (
+              <tr key={name}>
+                <th>{name}</th>
+                <td class="number">{arm.places}</td>
+                <td class="number">{rounded(arm.expected)}</td>
+                <td class="number">{arm.incidents}</td>
+              </tr>
+            ))}
+          </Table>
+          <p class="muted small">From {counted(effect.shifts, "scored shift")} with held-back places, in the year up to this week.</p>
+        </>
+      ) : (
+        <p>
+          Only a comparison can tell. When you plan, tick “Hold back some places, to measure the
+          effect”, and the result builds up here.
+        </p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,98 @@
+/** A plan's places, on the map and as a list that does all the map does. */
+
+import { useMemo } from "preact/hooks";
+import { counted } from "../../format";
+import { Legend } from "../../map/parts";
+import { ShapeMap, useMapSpec } from "../../map/shape-map";
+import { point, polygon } from "../../map/shapes";
+import { may } from "../../session";
+import type { Colour, Position } from "../../types";
+import { markAt, positionOf, withMark } from "./marks";
+import type { Planning } from "./planning";
+import type { Place, Plan } from "./types";
+import { oddsOf, offenceName } from "./words";
+
+export function PlanMap({ plan, onPick }: { plan: Plan; onPick: (at: Position) => void }) {
+  const palette = useMapSpec().data?.scales.categories;
+  const [planned, vetoed, pinned, , , , held] = (palette ?? []) as Colour[];
+  const shapes = useMemo(() => {
+    const visited = plan.places.map(({ name, position: at, ring }, index) =>
+      polygon(ring, { colour: markAt(plan, at) ? pinned : planned, opacity: 0.45, label: String(index + 1), tip: name, at }),
+    );
+    const vetoes = plan.marks
+      .filter((mark) => mark.kind === "veto")
+      .map((mark) => point(positionOf(mark), { colour: vetoed, radius: 7, tip: `Vetoed: ${mark.name}`, at: positionOf(mark) }));
+    const controls = plan.held_back.map((ring) =>
+      polygon(ring, { colour: held, opacity: 0.1, tip: "Held back this week", at: undefined }),
+    );
+    return [...controls, ...visited, ...vetoes];
+  }, [plan, palette]);
+  const has = (kind: string) => plan.marks.some((mark) => mark.kind === kind);
+  const categories = [
+    { name: "Planned", colour: planned, shown: true },
+    { name: "Pinned", colour: pinned, shown: has("pin") },
+    { name: "Vetoed", colour: vetoed, shown: has("veto") },
+    { name: "Held back", colour: held, shown: plan.held_back.length > 0 },
+  ].flatMap(({ name, colour, shown }) => (shown && colour ? [{ name, colour }] : []));
+  return (
+    <ShapeMap<{ at?: Position }> shapes={shapes} tall onPick={(shape, at) => onPick(shape?.properties.at ?? at)}>
+      <Legend scale={{ title: "Places of 150 m", categories }} />
+    </ShapeMap>
+  );
+}
+
+interface ListProps {
+  plan: Plan;
+  planning: Planning;
+  onOpen: (at: Position, kind?: "pin" | "veto") => void;
+}
+
+export function PlaceList({ plan, planning, onOpen }: ListProps) {
+  const act = (label: string, place: Place, onClick: () => unknown) =>
+    may("edit_plans") && (
+      <button type="button" aria-label={`${label} ${place.name}`} disabled={planning.busy} onClick={onClick}>
+        {label}
+      </button>
+    );
+  function togglePin(place: Place) {
+    const pin = markAt(plan, place.position) ? null : ({ kind: "pin", reason: "", until: null } as const);
+    return planning.change({ marks: withMark(plan, place.position, pin), replan: false });
+  }
+  const about = (place: Place, more: string | false) => (
+    <div>
+      <b>{place.name}</b> {markAt(plan, place.position)?.kind === "pin" && <span class="badge good">Pinned</span>}
+      <p class="muted small">
+        {oddsOf(place)} {place.main_offence && `${offenceName(place.main_offence)}.`} {more}
+      </p>
+    </div>
+  );
+  const runnersUp = plan.runners_up.filter((place) => !markAt(plan, place.position));
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it must scroll by keyboard
+    <section class="patrol-list" aria-label="The places" tabIndex={0}>
+      <ol>
+        {plan.places.map((place, index) => (
+          <li key={String(place.position)}>
+            <span class="disc">{index + 1}</span>
+            {about(place, `${counted(plan.visits.filter((it) => it.place === index + 1).length, "visit")}.`)}
+            {act(markAt(plan, place.position) ? "Unpin" : "Pin", place, () => togglePin(place))}
+            {act("Veto", place, () => onOpen(place.position, "veto"))}
+          </li>
+        ))}
+      </ol>
+      {runnersUp.length > 0 && (
+        <details>
+          <summary>Next best places, not in the plan</summary>
+          <ul>
+            {runnersUp.map((place) => (
+              <li key={String(place.position)}>
+                {about(place, false)}
+                {act("Add", place, () => onOpen(place.position, "pin"))}
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,112 @@
+/** Changes to a shift's plan, and the form for its cars. */
+
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { follow, send } from "../../api";
+import type { Loaded } from "../../hooks";
+import type { Job } from "../../types";
+import { JobProgress, Problem, Progress } from "../../ui/feedback";
+import { Check, Input } from "../../ui/forms";
+import type { Mark, Plan, Resources, ShownShift } from "./types";
+
+type Change = Partial<Resources> & { marks?: Mark[]; replan?: boolean };
+export type Planning = ReturnType<typeof usePlanning>;
+
+export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
+  const [job, setJob] = useState<Job>();
+  const [working, setWorking] = useState(false);
+  const [error, setError] = useState<string>();
+
+  async function run(method: string, path: string, body: object): Promise<void> {
+    setWorking(true);
+    setError(undefined);
+    try {
+      const started = await send<{ job: Job | null } | undefined>(method, path, body);
+      if (started?.job) await follow(started.job.id, setJob);
+    } catch (failure) {
+      setError((failure as Error).message);
+    }
+    // Also after a failure: someone else may have changed the plan.
+    loaded.reload();
+    setJob(undefined);
+    setWorking(false);
+  }
+
+  const plan = shift.draft ?? shift.issued;
+  function change({ marks = plan?.marks ?? [], replan = true, ...asked }: Change) {
+    const { cars, minutes, controls } = { ...(plan ?? shift.usual), ...asked };
+    if (!plan) {
+      const { district, day } = shift;
+      return run("POST", "/patrol/plans", { district, day, shift: shift.shift, cars, minutes, controls });
+    }
+    const bare = marks.map(({ name: _name, by: _by, ...mark }) => mark);
+    const body = { version: plan.version, cars, minutes, controls, marks: bare, replan };
+    return run("PUT", `/patrol/plans/${plan.id}`, body);
+  }
+
+  return {
+    change,
+    act: (verb: "issue" | "discard", { id, version }: Plan) =>
+      run("POST", `/patrol/plans/${id}/${verb}`, { version }),
+    busy: working || loaded.loading,
+    status: (
+      <>
+        {job ? <JobProgress job={job} /> : working && <Progress step="Working" />}
+        <Problem text={error} />
+      </>
+    ),
+  };
+}
+
+interface FormProps {
+  shift: ShownShift;
+  planning: Planning;
+  children?: ComponentChildren;
+}
+
+export function CarsForm({ shift, planning, children }: FormProps) {
+  const plan = shift.draft ?? shift.issued;
+  const start = plan ?? shift.usual;
+  const [controls, setControls] = useState(start.controls);
+  return (
+    <form
+      class="stack tight"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const values = new FormData(event.currentTarget);
+        const [cars, minutes] = ["cars", "minutes"].map((name) => Number(values.get(name)));
+        planning.change({ cars, minutes, controls });
+      }}
+    >
+      <div class="patrol-cars">
+        <Input label="Cars" name="cars" type="number" required min={1} max={100} defaultValue={start.cars} />
+        <Input label="Free minutes per car" name="minutes" type="number" required min={1} max={1500} defaultValue={start.minutes} />
+        <button type="submit" class={plan ? undefined : "primary"} disabled={planning.busy}>
+          {plan ? "Replan" : "Make the plan"}
+        </button>
+        {children}
+      </div>
+      <p class="muted small">
+        Free minutes are the time a car can spare between calls, driving included.
+        {shift.is_under_way && ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left.`}
+      </p>
+      <div>
+        <Check label="Hold back some places, to measure the effect" checked={controls} onValue={setControls} />
+        {controls && (
+          <p class="muted small">
+            A random quarter of the top places get no planned visits this week. Calls there are
+            answered as always. Follow-up compares them with the rest.
+          </p>
+        )}
+      </div>
+    </form>
+  );
+}
+
+export function IssueButton({ plan, planning }: { plan: Plan; planning: Planning }) {
+  return (
+    <button type="button" class="primary" disabled={planning.busy} onClick={() => planning.act("issue", plan)}>
+      Issue the plan
+    </button>
+  );
+}

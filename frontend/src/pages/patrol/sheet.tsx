@@ -1,0 +1,183 @@
+/** One page of a briefing, for a car or for all. */
+
+import { counted, when } from "../../format";
+import type { Loaded } from "../../hooks";
+import { may, useOverview } from "../../session";
+import type { Incident, Position } from "../../types";
+import { Awaited } from "../../ui/feedback";
+import { markAt } from "./marks";
+import { Sketch } from "./sketch";
+import type { Duty, Place, Plan, Recent, Stroke, Visit } from "./types";
+import { LogButtons } from "./visit-log";
+import { clock, dayAndClock, dayName, hoursOf, NO_GROUND, oddsOf, offenceName, placeOf, shiftName, span, weekday } from "./words";
+
+const LISTED = 8;
+// More than these need smaller print to fit the page.
+const ROOMY = 12;
+
+function Why({ plan, place }: { plan: Plan; place: Place }) {
+  const pin = markAt(plan, place.position);
+  return (
+    <p class="why">
+      {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}. </b>}
+      {oddsOf(place)}{" "}
+      {pin?.reason ? `Added by ${pin.by}: ${pin.reason}` : `Why: ${place.reason.replace(/^./, (first) => first.toLowerCase()).slice(0, -1)} (${place.past_year} in the past year).`}
+    </p>
+  );
+}
+
+function ByPlace({ plan }: { plan: Plan }) {
+  return plan.places.map((place, index) => (
+    <li key={String(place.position)}>
+      <span class="disc">{index + 1}</span>
+      <div>
+        <h4>{place.name}</h4>
+        <p class="times">
+          {plan.visits
+            .filter((visit) => visit.place === index + 1)
+            .map((visit) => (
+              <span key={visit.id}>
+                <b>{span(visit)}</b> car {visit.car}
+              </span>
+            ))}
+        </p>
+        <Why plan={plan} place={place} />
+      </div>
+    </li>
+  ));
+}
+
+function ByTime({ plan, visits }: { plan: Plan; visits: Visit[] }) {
+  return visits.map((visit) => {
+    const place = placeOf(plan, visit);
+    const isFirst = visits.find((it) => it.place === visit.place) === visit;
+    return (
+      <li key={visit.id} class="timed">
+        <span class="disc">{visit.place}</span>
+        <div>
+          <h4>
+            <span class="time">{span(visit)}</span> {place.name}
+          </h4>
+          <p class="times">
+            Stay {visit.minutes} min. Allow {visit.travel_minutes} min to drive there.
+          </p>
+          {isFirst && <Why plan={plan} place={place} />}
+          {visit.in_force && <LogButtons visit={visit} name={place.name} />}
+        </div>
+        <span class="tick" />
+      </li>
+    );
+  });
+}
+
+function IncidentRows({ incidents }: { incidents: Incident[] }) {
+  const time = (iso: string) => (may("exact_records") ? clock(iso) : `${iso.slice(11, 13)}:00`);
+  return (
+    <ul class="incidents">
+      {incidents.map((it, index) => (
+        <li key={index}>
+          <span class="unbroken">
+            {weekday(it.occurred)} {it.occurred.length > 10 && time(it.occurred)}
+          </span>
+          <span>
+            <b>{offenceName(it.offence)}</b> {it.address ?? (it.street && `near ${it.street}`)}
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function LastHours({ recent }: { recent: Recent }) {
+  const { incidents, by_offence } = recent;
+  const kinds = Object.entries(by_offence).map(([name, n]) => `${n} ${offenceName(name).toLowerCase()}`);
+  const unplaced = incidents.filter((it) => it.longitude === null).length;
+  if (useOverview().by_month) return <p>The incidents are dated only by month, so none can be listed.</p>;
+  return (
+    <>
+      <p>
+        <b>
+          {recent.is_cut_short && "At least "}
+          {counted(incidents.length, "incident")}
+        </b>
+        {kinds.length > 0 && `: ${kinds.slice(0, LISTED).join(", ")}${kinds.length > LISTED ? ", and others" : ""}`}.
+      </p>
+      <IncidentRows incidents={incidents.slice(0, LISTED)} />
+      {incidents.length > LISTED && (
+        <details>
+          <summary>The other {incidents.length - LISTED}</summary>
+          <IncidentRows incidents={incidents.slice(LISTED)} />
+        </details>
+      )}
+      <p class="muted small">
+        {dayAndClock(recent.since)} to {dayName(recent.until)}, {clock(recent.until)}
+        {recent.data_ends_first && ", when the data ends"}. The most harmful come first.
+        {!may("exact_records") && " Times are to the hour, places to 150 m, and sensitive offences are left out."}
+        {unplaced > 0 && ` ${unplaced} have no place on the map.`}
+      </p>
+    </>
+  );
+}
+
+interface Props {
+  duty: Duty;
+  plan: Plan | null;
+  car?: number;
+  recent: Loaded<Recent>;
+  strokes?: Stroke[];
+}
+
+export function Sheet({ duty, plan, car, recent, strokes }: Props) {
+  const visits = plan?.visits.filter((visit) => !car || visit.car === car) ?? [];
+  const stops = (plan?.places ?? [])
+    .map((place, index) => ({ ...place, number: index + 1 }))
+    .filter(({ number }) => visits.some((visit) => visit.place === number));
+  const incidents = (recent.data?.incidents ?? []).flatMap(({ longitude, latitude }) =>
+    longitude === null || latitude === null ? [] : [[longitude, latitude] as Position],
+  );
+  const entries = car ? visits.length : stops.length;
+  const size = entries > 2 * ROOMY ? "crowded" : entries > ROOMY ? "dense" : "";
+  return (
+    <article class={`card briefing ${size}`}>
+      <header>
+        <div>
+          <h2>
+            {car && `Car ${car} · `}
+            {duty.district ?? "Whole area"} · {shiftName(duty.shift)}
+          </h2>
+          <p>
+            {hoursOf(duty)}
+            {plan && ` · ${counted(visits.length, "visit")} to ${counted(stops.length, "place")}`}
+            {useOverview().simulated && " · Simulated city"}
+          </p>
+        </div>
+        {plan && <span class={plan.state === "draft" ? "badge warning" : "badge good"}>{plan.state === "draft" ? "Draft, not issued" : "Issued"}</span>}
+      </header>
+      <p class="no-ground">{NO_GROUND}</p>
+      {plan?.notes.map((note) => (
+        <p key={note} class="notice warning small">
+          {note}
+        </p>
+      ))}
+      <div class="body">
+        <Sketch strokes={strokes} stops={stops} incidents={incidents} />
+        {plan && (
+          <section class="stops">
+            <h3>{car ? "Your visits" : "Places to visit, the most harm first"}</h3>
+            <ol>{car ? <ByTime plan={plan} visits={visits} /> : <ByPlace plan={plan} />}</ol>
+          </section>
+        )}
+        <section class="recent stack tight">
+          <h3>The last 72 hours</h3>
+          <Awaited of={recent}>{(data) => <LastHours recent={data} />}</Awaited>
+        </section>
+      </div>
+      {plan && (
+        <footer class="muted small">
+          Be seen, and stay for the whole visit. Calls come first. {plan.basis}{" "}
+          {plan.state === "draft" ? "Drafted" : "Issued"} by {plan.changed_by}, {when(plan.changed_at)}.
+        </footer>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,92 @@
+/** Each car's visits along the shift. */
+
+import { useState } from "preact/hooks";
+import { url } from "../../api";
+import { instant } from "../../format";
+import type { Position } from "../../types";
+import { Dialog } from "../../ui/dialog";
+import { Card, Table } from "../../ui/layout";
+import type { Plan } from "./types";
+import { carsOf, placeOf, span, sum } from "./words";
+
+const MINUTE = 60_000;
+// The shortest visit is then wide enough to tap.
+const PIXELS_A_MINUTE = 2;
+
+export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Position) => void }) {
+  const [showTable, setShowTable] = useState(false);
+  const first = Date.parse(plan.starts);
+  const length = (Date.parse(plan.ends) - first) / MINUTE;
+  const share = (minutes: number) => `${(100 * minutes) / length}%`;
+  const toTheHour = (60 - Number(plan.starts.slice(14, 16))) % 60;
+  const hours = Array.from({ length: Math.ceil((length - toTheHour) / 60) }, (_, n) => toTheHour + 60 * n);
+  const action = (
+    <div class="row apart small">
+      <button type="button" class="link" onClick={() => setShowTable(true)}>
+        Table
+      </button>
+      <a class="link" href={url(`/patrol/plans/${plan.id}/visits.csv`)}>
+        Download
+      </a>
+    </div>
+  );
+  return (
+    <Card title="Timeline" about="Each block is a visit, with its place's number. In between, the car answers calls." action={action}>
+      <div class="scroll">
+        <div class="patrol-timeline" style={{ minWidth: `${length * PIXELS_A_MINUTE + 96}px` }}>
+          <span class="muted small">Time of day</span>
+          <div class="hours">
+            {hours.map((minute) => (
+              <span key={minute} style={{ left: share(minute) }}>
+                {instant(new Date(first + minute * MINUTE).toISOString()).slice(-5)}
+              </span>
+            ))}
+          </div>
+          {carsOf(plan).map((car) => {
+            const visits = plan.visits.filter((visit) => visit.car === car);
+            return [
+              <p key={car}>
+                <b>Car {car}</b>
+                <span class="muted small">
+                  {sum(visits.map((it) => it.minutes + it.travel_minutes))} of {plan.minutes} min
+                </span>
+              </p>,
+              <div key={`lane ${car}`} class="lane">
+                {hours.map((minute) => (
+                  <i key={minute} style={{ left: share(minute) }} />
+                ))}
+                {visits.map((visit) => {
+                  const { name, position } = placeOf(plan, visit);
+                  const label = `${visit.place}. ${name}, car ${car}, ${span(visit)}`;
+                  const left = share((Date.parse(visit.start) - first) / MINUTE);
+                  return (
+                    <button key={visit.id} type="button" class="primary" title={label} aria-label={label} style={{ left, width: share(visit.minutes) }} onClick={() => onPick(position)}>
+                      {visit.place}
+                    </button>
+                  );
+                })}
+              </div>,
+            ];
+          })}
+        </div>
+      </div>
+      {showTable && (
+        <Dialog title="Visits" onClose={() => setShowTable(false)}>
+          <Table label="The visits" head={["Car", "Time", "Place", "#Minutes", "#Driving"]}>
+            {plan.visits
+              .toSorted((a, b) => a.car - b.car)
+              .map((visit) => (
+                <tr key={visit.id}>
+                  <td>{visit.car}</td>
+                  <td class="unbroken">{span(visit)}</td>
+                  <td>{placeOf(plan, visit).name}</td>
+                  <td class="number">{visit.minutes}</td>
+                  <td class="number">{visit.travel_minutes}</td>
+                </tr>
+              ))}
+          </Table>
+        </Dialog>
+      )}
+    </Card>
+  );
+}

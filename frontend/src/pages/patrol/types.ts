@@ -1,0 +1,173 @@
+import type { Incident, Position } from "../../types";
+
+export interface Shift {
+  name: string;
+  start: string;
+  end: string;
+}
+
+export interface Rules {
+  shifts: Shift[];
+  weights: Record<string, number>;
+  weekly_cap: number;
+  km_per_hour: number;
+  version: number;
+}
+
+export interface Setting {
+  rules: Rules;
+  districts: string[];
+  day: string;
+  shift: string;
+  today: string;
+}
+
+export interface Resources {
+  cars: number;
+  minutes: number;
+  controls: boolean;
+}
+
+export interface Mark {
+  longitude: number;
+  latitude: number;
+  kind: "pin" | "veto";
+  reason: string;
+  until: string | null;
+  name?: string;
+  by?: string;
+}
+
+export interface Spot {
+  name: string;
+  position: Position;
+  past_year: number;
+}
+
+export interface Place extends Spot {
+  ring: Position[];
+  probability: number | null;
+  times_average: number | null;
+  main_offence: string | null;
+  reason: string;
+}
+
+export interface Visit {
+  id: number;
+  car: number;
+  /** Numbers the plan's places from 1. */
+  place: number;
+  start: string;
+  end: string;
+  minutes: number;
+  travel_minutes: number;
+  in_force: boolean;
+  delivered: number | null;
+}
+
+export interface Duty {
+  district: string | null;
+  day: string;
+  shift: string;
+  starts: string;
+  ends: string;
+}
+
+export interface Plan extends Duty, Resources {
+  id: number;
+  version: number;
+  state: "draft" | "issued" | "replaced";
+  first_minute: string;
+  seed: number;
+  changed_by: string;
+  changed_at: string;
+  marks: Mark[];
+  places: Place[];
+  runners_up: Place[];
+  held_back: Position[][];
+  visits: Visit[];
+  share_of_harm: number | null;
+  share_of_area: number;
+  basis: string;
+  notes: string[];
+}
+
+export interface ShownShift extends Duty {
+  draft: Plan | null;
+  issued: Plan | null;
+  usual: Resources;
+  minutes_left: number;
+  is_under_way: boolean;
+  others: string[];
+}
+
+export interface Recent {
+  since: string;
+  until: string;
+  data_ends_first: boolean;
+  is_cut_short: boolean;
+  by_offence: Record<string, number>;
+  incidents: Incident[];
+}
+
+export interface Stroke {
+  kind: string;
+  name: string | null;
+  closed: boolean;
+  points: Position[];
+}
+
+export interface Score {
+  incidents: number;
+  in_plan: number;
+  in_count_map: number;
+  untimed: number;
+}
+
+export interface Followed {
+  id: number;
+  day: string;
+  shift: string;
+  issued_by: string;
+  issued_late: boolean;
+  replaced_from: string | null;
+  places: string[];
+  visits: Visit[];
+  score: Score | null;
+}
+
+interface Arm {
+  places: number;
+  expected: number;
+  incidents: number;
+}
+
+export interface Effect {
+  shifts: number;
+  open: Arm;
+  held_back: Arm;
+  ratio: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface Week {
+  first_day: string;
+  last_day: string;
+  plans: Followed[];
+  unplanned: (Visit & { name: string })[];
+  score: Score | null;
+  effect: Effect | null;
+  weekly_cap: number;
+  full: { name: string; minutes: number }[];
+  busiest: { name: string; minutes: number } | null;
+  layers: string[];
+  layer: string | null;
+  neighbourhoods: {
+    name: string;
+    known_as: string[];
+    minutes: number;
+    incidents: number;
+    residents: number | null;
+  }[];
+}

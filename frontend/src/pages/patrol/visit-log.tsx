@@ -1,0 +1,119 @@
+/** Logging visits: with a tap, or from a file. */
+
+import { useEffect, useState } from "preact/hooks";
+import { meta, send, url } from "../../api";
+import { useAction } from "../../hooks";
+import { may } from "../../session";
+import { Notes, Problem } from "../../ui/feedback";
+import { Select } from "../../ui/forms";
+import type { Visit } from "./types";
+import { clock } from "./words";
+
+const MOST_BYTES = 2 ** 18;
+
+export function LogButtons(props: { visit: Visit; name: string; onLogged?: () => void }) {
+  const { visit, name, onLogged } = props;
+  const [logged, setLogged] = useState(visit.delivered);
+  useEffect(() => setLogged(visit.delivered), [visit.delivered]);
+  const action = useAction();
+  const log = (minutes: number | null) =>
+    action.run(async () => {
+      await send("PUT", `/patrol/visits/${visit.id}`, { minutes });
+      // The same visit may be drawn again from what was loaded.
+      visit.delivered = minutes;
+      setLogged(minutes);
+      onLogged?.();
+    });
+  if (!may("edit_plans")) {
+    return <p class="log">{logged ? `${logged} min` : logged === 0 ? "Missed" : "Not logged"}</p>;
+  }
+  return (
+    <fieldset class="log" aria-label={`Log of ${name} at ${clock(visit.start)}`}>
+      <button type="button" aria-pressed={!!logged} onClick={() => log(logged ? null : visit.minutes)}>
+        Done
+      </button>
+      <button type="button" aria-pressed={logged === 0} onClick={() => log(logged === 0 ? null : 0)}>
+        Missed
+      </button>
+      {!!logged && (
+        <label>
+          <input
+            type="number"
+            min={1}
+            max={480}
+            required
+            key={logged}
+            defaultValue={logged}
+            onChange={({ currentTarget: input }) => input.reportValidity() && log(input.valueAsNumber)}
+          />{" "}
+          min
+        </label>
+      )}
+      <Problem text={action.error} />
+    </fieldset>
+  );
+}
+
+const OUTCOMES = {
+  planned: "matched a planned visit",
+  unplanned: "were not in a plan",
+  unchanged: "were logged already",
+  blank: "had no minutes",
+  elsewhere: "lie outside this area",
+};
+
+export function LogImport({ district, onLogged }: { district: string | null; onLogged: () => void }) {
+  const action = useAction();
+  const [result, setResult] = useState<string>();
+  const [unclear, setUnclear] = useState<File>();
+
+  async function take(file: File, date_order?: string) {
+    setResult(undefined);
+    setUnclear(undefined);
+    if (file.size > MOST_BYTES) throw new Error("A log may be 256 kB at most. Send it in parts.");
+    const response = await fetch(url("/patrol/visits", { district, date_order }), {
+      method: "POST",
+      body: file,
+      headers: { "X-CSRF-Token": meta("csrf-token") },
+    });
+    const answer = await response.json();
+    if (answer.option === "date_order") return setUnclear(file);
+    if (!response.ok) throw new Error(answer.detail);
+    const parts = Object.entries(OUTCOMES).filter(([name]) => answer[name]);
+    setResult(`Rows of ${file.name}: ${parts.map(([name, words]) => `${answer[name]} ${words}`).join(", ")}.`);
+    onLogged();
+  }
+
+  return (
+    <>
+      <label class="drop">
+        <strong>Import a log of visits</strong>
+        <span class="muted">
+          CSV or Excel, with the columns start, minutes, longitude and latitude, and car if you have
+          it. A shift's log sheet has them all.
+        </span>
+        <input
+          type="file"
+          disabled={action.busy}
+          onChange={({ currentTarget: input }) => {
+            const file = input.files?.[0];
+            if (file) action.run(() => take(file)).then(() => Object.assign(input, { value: "" }));
+          }}
+        />
+      </label>
+      {unclear && (
+        <Select
+          label="How are this file's dates written?"
+          choices={[
+            ["", "Choose…"],
+            ["month-first", "Month first: 01/02 is 2 January"],
+            ["day-first", "Day first: 01/02 is 1 February"],
+          ]}
+          onValue={(order) => action.run(() => take(unclear, order))}
+        />
+      )}
+      <Problem text={action.error} />
+      <Notes notes={result ? [result] : []} tone="good" />
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+/** A plan in a sergeant's words. The server writes its times on the agency's clock. */
+
+import { counted, rounded, when, whole } from "../../format";
+import type { Duty, Place, Plan, Visit } from "./types";
+
+export const NO_GROUND =
+  "A forecast is about places, never people. It is no ground for stopping, searching or arresting anyone.";
+
+export const clock = (iso: string) => iso.slice(11, 16);
+export const span = (visit: Visit) => `${clock(visit.start)}–${clock(visit.end)}`;
+export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+
+export const weekday = (day: string) =>
+  new Date(day.slice(0, 10)).toLocaleDateString("en-US", { weekday: "short", timeZone: "UTC" });
+
+export const dayName = (day: string) => `${weekday(day)} ${when(day.slice(0, 10))}`;
+export const dayAndClock = (iso: string) => `${weekday(iso)} ${clock(iso)}`.trim();
+export const shiftName = (name: string) => (/shift|watch|\d:/i.test(name) ? name : `${name} shift`);
+
+export function hoursOf({ day, starts, ends }: Duty): string {
+  const onTheClock = Date.parse(`${ends.slice(0, 19)}Z`) - Date.parse(`${starts.slice(0, 19)}Z`);
+  const real = Date.parse(ends) - Date.parse(starts);
+  const change = real === onTheClock ? "" : ` (${real / 3_600_000} hours: the clocks change)`;
+  const end = ends.startsWith(day) ? clock(ends) : dayAndClock(ends);
+  return `${dayName(day)}, ${clock(starts)} to ${end}${change}`;
+}
+
+export function oddsOf({ probability, times_average }: Place): string {
+  if (probability === null || times_average === null) return "Too little data to give odds.";
+  const times = times_average >= 1.5 ? `, ${whole(times_average)} times the average` : "";
+  if (probability < 0.001) return `Fewer than 1 shift in 1,000 has an incident here${times}.`;
+  if (probability >= 0.95) return `Nearly every shift has an incident here${times}.`;
+  if (probability > 0.36) {
+    return `About ${Math.min(9, Math.round(probability * 10))} shifts in 10 have an incident here${times}.`;
+  }
+  const shifts = Number((1 / probability).toPrecision(probability > 0.1 ? 1 : 2));
+  return `About 1 shift in ${rounded(shifts)} has an incident here${times}.`;
+}
+
+export const recordOf = (pastYear: number) => `${counted(pastYear, "incident")} in the past year`;
+
+/** Exports often shout. */
+export const offenceName = (label: string) =>
+  label === label.toUpperCase() ? label.charAt(0) + label.slice(1).toLowerCase() : label;
+
+export const carsOf = (plan: Plan) =>
+  [...new Set(plan.visits.map((visit) => visit.car))].sort((a, b) => a - b);
+
+export const placeOf = (plan: Plan, visit: Visit) => plan.places[visit.place - 1] as Place;
