@@ -24,7 +24,13 @@ from beatcast_worker.tasks.forecast import make_forecast
 # The file, its city and zone, the first day tested, and how many times four weeks.
 TASKS = (
     ("benchmark/chicago.csv.gz", "chicago", "America/Chicago", date(2019, 1, 1), 13),
-    ("washington_dc/incidents_2017_with_times.csv.gz", "dc", "America/New_York", date(2017, 7, 17), 6),
+    (
+        "washington_dc/incidents_2017_with_times.csv.gz",
+        "dc",
+        "America/New_York",
+        date(2017, 7, 17),
+        6,
+    ),
     (
         "washington_dc/three_offences_2019_2025_with_times.csv.gz",
         "dc",
@@ -43,7 +49,9 @@ def weeks(gate: Gate, origin: date) -> Iterator[tuple[float, float, float]]:
     territory = Territory(session, None)
     request = ForecastRequest(as_of=origin, days=28, method=Method.MIXTURE, placement="grid")
     order = forecasts.order(gate, request)
-    forecast = find_current(session, order.key()) or make_forecast(session, order, "", lambda *_: None)
+    forecast = find_current(session, order.key()) or make_forecast(
+        session, order, "", lambda *_: None
+    )
     risk = assess(session, territory, selection, origin, [forecast])
     boxes = round(0.01 * territory.area.area / CELL_METRES**2)
     same = np.argsort(-risk.weekly.sum(axis=1))[:boxes]
@@ -64,7 +72,8 @@ def backtest(first: date, periods: int) -> str:
     low, high = difference_interval(own - same, incidents)
     return (
         f"{incidents.sum():,.0f} incidents, same boxes {same.sum() / incidents.sum():.2%}, "
-        f"by shift {own.sum() / incidents.sum():.2%}, gain {100 * low:+.2f} to {100 * high:+.2f} points"
+        f"by shift {own.sum() / incidents.sum():.2%}, "
+        f"gain {100 * low:+.2f} to {100 * high:+.2f} points"
     )
 
 

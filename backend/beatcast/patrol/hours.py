@@ -17,10 +17,10 @@ SURROUNDINGS_METRES = 300
 # Each is how many incidents it takes to count as much as the wider pattern.
 DAILY_PRIOR = 50
 WEEKLY_PRIOR = 500
-SURROUNDINGS_PRIOR = 100
-PLACE_PRIOR = 40
+SURROUNDINGS_PRIOR = 30
+PLACE_PRIOR = 15
 PLACE_BLUR_HOURS = 2.0
-OTHER_DAYS_WEIGHT = 0.5
+OTHER_DAYS_WEIGHT = 0.8
 
 
 @dataclass(frozen=True)

@@ -192,22 +192,20 @@ class Planner:
         risk, positions = self.risk, self.territory.positions(self.risk.keys[places])
         in_shift = risk.weekly[places] * (risk.timing.pattern @ self.hours)
         average = risk.average * self.expected.sum() / risk.weekly.sum()
+        sources = np.unique(risk.sources)
+        source = sources[np.argmax(in_shift @ (risk.sources[:, None] == sources), axis=1)]
+        offence = risk.offence_ids[np.argmax(in_shift * self.weights, axis=1)]
+        names = self.territory.names(positions)
         return [
             Prospect(
-                position=position,
-                name=name,
-                expected=self.expected[place],
-                times_average=self.expected[place] / average,
-                main_offence=risk.offence_ids[offence],
-                forecast=int(risk.sources[offence]) or None,
+                position=positions[at],
+                name=names[at],
+                expected=expected,
+                times_average=expected / average,
+                main_offence=offence[at],
+                forecast=int(source[at]) or None,
             )
-            for place, position, name, offence in zip(
-                places,
-                positions,
-                self.territory.names(positions),
-                np.argmax(in_shift * self.weights, axis=1),
-                strict=True,
-            )
+            for at, expected in enumerate(self.expected[places])
         ]
 
 

@@ -43,7 +43,8 @@ class Risk:
     # Of all the territory's places: the mean of a week, and the incidents of the past year.
     average: float
     past_year: pl.DataFrame
-    timed: int
+    # The day of the newest incident with a time of day, unless those are too few.
+    timed_until: date | None
 
     def by_hour(self, weights: Floats | float = 1) -> Floats:
         """By place and hour of the week, with the offences weighted."""
@@ -89,7 +90,7 @@ def assess(
             weekly[:, own] = rate[kept, None] * mix[:, own] / mix[:, own].sum(axis=1)[:, None]
             sources[own] = forecast.id
     recent = replace(selection, offence_ids=offence_ids.tolist(), last_day=last)
-    timing, timed = _timing(session, territory, recent, last, keys[kept])
+    timing, timed_until = _timing(session, territory, recent, last, keys[kept])
     return Risk(
         keys=keys[kept],
         offence_ids=offence_ids,
@@ -98,7 +99,7 @@ def assess(
         sources=sources,
         average=weekly.sum() * past[inside].sum() / past[kept].sum() / inside.sum(),
         past_year=record.group_by("key").agg(pl.sum("count", "weight")).sort("key"),
-        timed=timed,
+        timed_until=timed_until,
     )
 
 
@@ -137,8 +138,7 @@ def _offence_mix(keys: Ints, offence_ids: Ints, record: pl.DataFrame) -> Floats:
 
 def _timing(
     session: Session, territory: Territory, selection: Selection, last: date, keys: Ints
-) -> tuple[hours.Timing, int]:
-    """Also how many incidents with a time of day it rests on: none, where they are too few."""
+) -> tuple[hours.Timing, date | None]:
     zone, offences = territory.agency.timezone, len(selection.offence_ids)
     selection = replace(selection, first_day=last - 8 * YEAR)
     first = day_of_nth_timed(session, selection, MOST_TIMED) or selection.first_day
@@ -151,7 +151,7 @@ def _timing(
         daily = count_by(session, dated, Incident.day)
         weekdays = np.array([day.weekday() for day in daily], int)
         pattern = hours.weekday_pattern(np.bincount(weekdays, list(daily.values()), 7) * 1.0)
-        return hours.Timing(np.tile(pattern, (offences, 1)), np.ones((len(keys), 1))), 0
+        return hours.Timing(np.tile(pattern, (offences, 1)), np.ones((len(keys), 1))), None
     # In a fixed order, so that the sums and with them a seed's plan come out the same.
     windows = windows.sort("start", "end", "x", "y", "offence_id")
     offence = np.searchsorted(selection.offence_ids, windows["offence_id"])
@@ -162,7 +162,7 @@ def _timing(
     due = counts @ pattern
     here, around = _same(keys, cells), hours.surroundings(centres_of(keys), centres_of(cells))
     tilt = hours.tilts(here @ seen, here @ due, around @ seen, around @ due)
-    return hours.Timing(pattern, tilt), windows.height
+    return hours.Timing(pattern, tilt), windows["day"].sort()[-1]
 
 
 def _same(keys: Ints, others: Ints) -> sparse.csr_array:

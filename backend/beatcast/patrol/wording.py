@@ -28,7 +28,10 @@ def basis(risk: Risk, forecasts: Sequence[Forecast], has_streets: bool) -> str:
     if risk.weekly[:, risk.sources == 0].sum() > 0.01 * risk.weekly.sum():
         sources.append("past incidents" + " for the other offences" * bool(used))
     drives = "follow the streets" if has_streets else "are estimated without a street map"
-    return f"Places are ranked by {' and '.join(sources)}. Driving times {drives}."
+    timed = (
+        f" Hours come from incidents up to {risk.timed_until:%b %Y}." if risk.timed_until else ""
+    )
+    return f"Places are ranked by {' and '.join(sources)}.{timed} Driving times {drives}."
 
 
 def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> list[str]:
@@ -49,7 +52,7 @@ def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> li
             f"The newest incident is from {spoken(territory.last_day)}, "
             f"{(day - territory.last_day).days:,} days before this shift. Much may have changed."
         )
-    if not risk.timed:
+    if not risk.timed_until:
         notes.append(
             "Too few incidents have a time of day, so shifts cannot be told apart: "
             "every shift gets the same ranking, and visits are spread evenly."

@@ -12,7 +12,10 @@ PLACE = {"position": POSITION, "name": "A & B", "expected": 1, "times_average": 
 OUTLOOK = {
     "places": [PLACE | {"main_offence": 1, "forecast": 2}],
     **{name: [] for name in ("runners_up", "count_map", "trial", "forecast_ids", "notes")},
-    "share_of_harm": 0.1, "share_of_area": 0.1, "is_thin": False, "basis": "",
+    "share_of_harm": 0.1,
+    "share_of_area": 0.1,
+    "is_thin": False,
+    "basis": "",
 }
 
 ROUTES = {

@@ -21,6 +21,7 @@ from beatcast.store.patrol import shapes_within
 
 LOOKING_BACK = timedelta(hours=72)
 MOST_LISTED = 1000
+MOST_CROSSED = 60
 MOST_STROKES = 15_000
 DRAWN = (LayerKind.WATER, LayerKind.PARKS, LayerKind.STREETS, LayerKind.MAJOR_ROADS)
 
@@ -66,13 +67,19 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
     rules = get_rules(gate.open(Permission.READ_PLANS))
     weights = {offence.label: rules.weight_of(offence.group.name) for offence in gate.offences}
     incidents = [it for it in listed if since <= when(it.occurred) < until]
+    incidents.sort(key=lambda it: -weights[it.offence])
+    # A street may be miles long. The crossing is the square's too, so it tells nothing more.
+    masked = [it for it in incidents if isinstance(it, MaskedIncident) and it.street][:MOST_CROSSED]
+    centres = [(it.longitude or 0, it.latitude or 0) for it in masked]
+    for incident, name in zip(masked, territory.names(centres), strict=True):
+        incident.street = name
     return Recent(
         since=first,
         until=last,
         data_ends_first=until < duty.starts,
         is_cut_short=len(listed) == MOST_LISTED,
         by_offence=dict(Counter(it.offence for it in incidents).most_common()),
-        incidents=sorted(incidents, key=lambda it: -weights[it.offence]),
+        incidents=incidents,
     )
 
 

@@ -36,25 +36,43 @@ function Briefing({ chosen, shift, loaded }: Props) {
     <>
       {plan ? (
         <div class="patrol-tools">
-          <Select label="Briefing for" choices={choices} value={isEach ? EVERY_CAR : String(car ?? "")} onValue={(car) => chosen.change({ car })} />
+          <Select
+            label="Briefing for"
+            choices={choices}
+            value={isEach ? EVERY_CAR : String(car ?? "")}
+            onValue={(car) => chosen.change({ car })}
+          />
           {!issued && may("edit_plans") && <IssueButton plan={plan} planning={planning} />}
           <button type="button" class={issued ? "primary" : undefined} onClick={() => print()}>
             Print
           </button>
-          <a class="button" title="For a navigation device" href={url(`/patrol/plans/${plan.id}/visits.gpx`, { car })}>
+          <a
+            class="button"
+            title="For a navigation device"
+            href={url(`/patrol/plans/${plan.id}/visits.gpx`, { car })}
+          >
             GPX
           </a>
-          <a class="button" title="For a mapping program" href={url(`/patrol/plans/${plan.id}/visits.geojson`, { car })}>
+          <a
+            class="button"
+            title="For a mapping program"
+            href={url(`/patrol/plans/${plan.id}/visits.geojson`, { car })}
+          >
             GeoJSON
           </a>
         </div>
       ) : (
-        <Card title="This shift has no plan yet" about={!may("edit_plans") && "A supervisor makes it."}>
+        <Card
+          title="This shift has no plan yet"
+          about={!may("edit_plans") && "A supervisor makes it."}
+        >
           {may("edit_plans") && <CarsForm shift={shift} planning={planning} />}
         </Card>
       )}
       {planning.status}
-      {issued && draft && <p class="notice">This is the issued plan. A newer draft waits under {planPage}.</p>}
+      {issued && draft && (
+        <p class="notice">This is the issued plan. A newer draft waits under {planPage}.</p>
+      )}
       <div class="printable stack">
         {(isEach ? cars : [car]).map((it) => (
           <Sheet key={it} duty={shift} plan={plan} car={it} recent={recent} strokes={strokes} />
@@ -68,7 +86,9 @@ export default function Page() {
   return (
     <WithChoice>
       {(chosen) => (
-        <WithShift chosen={chosen}>{(shift, loaded) => <Briefing {...{ chosen, shift, loaded }} />}</WithShift>
+        <WithShift chosen={chosen}>
+          {(shift, loaded) => <Briefing {...{ chosen, shift, loaded }} />}
+        </WithShift>
       )}
     </WithChoice>
   );

@@ -40,9 +40,16 @@ export function WithChoice({ children }: { children: (chosen: Chosen) => Compone
         const remembered = setting.districts.find((it) => it === localStorage.getItem("district"));
         const named = state.district ?? remembered ?? own?.[0] ?? WHOLE_AREA;
         const district = named === WHOLE_AREA ? null : named;
-        const day = state.day && /^\d{4}-\d\d-\d\d$/.test(state.day) && Date.parse(state.day) ? state.day : setting.day;
+        const day =
+          state.day && /^\d{4}-\d\d-\d\d$/.test(state.day) && Date.parse(state.day)
+            ? state.day
+            : setting.day;
         const shift = state.shift ?? setting.shift;
-        return <div class="stack patrol">{children({ setting, district, day, shift, state, change })}</div>;
+        return (
+          <div class="stack patrol">
+            {children({ setting, district, day, shift, state, change })}
+          </div>
+        );
       }}
     </Awaited>
   );
@@ -58,7 +65,9 @@ interface PickerProps {
 export function Picker({ chosen, dayLabel, step, children }: PickerProps) {
   const { setting, district, day, change } = chosen;
   const districts = setting.districts.map((name): Choice => [name, name]);
-  const choices = useOverview().districts ? districts : [[WHOLE_AREA, "Whole area"] as Choice, ...districts];
+  const choices = useOverview().districts
+    ? districts
+    : [[WHOLE_AREA, "Whole area"] as Choice, ...districts];
   const unit = step === 1 ? "day" : "week";
   function choose(name: string) {
     localStorage.setItem("district", name);
@@ -67,14 +76,35 @@ export function Picker({ chosen, dayLabel, step, children }: PickerProps) {
   return (
     <div class="patrol-picker">
       {choices.length > 1 && (
-        <Select label="District" choices={choices} value={district ?? WHOLE_AREA} onValue={choose} />
+        <Select
+          label="District"
+          choices={choices}
+          value={district ?? WHOLE_AREA}
+          onValue={choose}
+        />
       )}
       <div class="patrol-day">
-        <button type="button" aria-label={`Previous ${unit}`} onClick={() => change({ day: addDays(day, -step) })}>
+        <button
+          type="button"
+          aria-label={`Previous ${unit}`}
+          onClick={() => change({ day: addDays(day, -step) })}
+        >
           ‹
         </button>
-        <Input label={dayLabel} type="date" required min="1990-01-01" max="2199-12-31" value={day} onValue={(day) => change({ day })} />
-        <button type="button" aria-label={`Next ${unit}`} onClick={() => change({ day: addDays(day, step) })}>
+        <Input
+          label={dayLabel}
+          type="date"
+          required
+          min="1990-01-01"
+          max="2199-12-31"
+          value={day}
+          onValue={(day) => change({ day })}
+        />
+        <button
+          type="button"
+          aria-label={`Next ${unit}`}
+          onClick={() => change({ day: addDays(day, step) })}
+        >
           ›
         </button>
       </div>
@@ -100,7 +130,12 @@ export function WithShift({ chosen, children }: ShiftProps) {
   return (
     <>
       <Picker chosen={chosen} dayLabel="Date the shift starts" step={1}>
-        <Select label="Shift" choices={choices} value={shift} onValue={(shift) => change({ shift })} />
+        <Select
+          label="Shift"
+          choices={choices}
+          value={shift}
+          onValue={(shift) => change({ shift })}
+        />
       </Picker>
       {!state.day && setting.day !== setting.today && (
         <p class="muted small">
@@ -112,7 +147,11 @@ export function WithShift({ chosen, children }: ShiftProps) {
       )}
       <Awaited of={loaded}>
         {(data) => (
-          <div key={[data.district, data.day, data.shift].join()} class="stack" aria-busy={loaded.loading}>
+          <div
+            key={[data.district, data.day, data.shift].join()}
+            class="stack"
+            aria-busy={loaded.loading}
+          >
             {children(data, loaded)}
           </div>
         )}

@@ -14,12 +14,25 @@ export function Fairness({ week, onLayer }: { week: Week; onLayer: (name: string
   const shareOf = (row: Week["neighbourhoods"][number], at: number) =>
     (row[MEASURES[at] ?? "minutes"] ?? 0) / (totals[at] || 1);
   const largest = Math.max(...rows.flatMap((row) => MEASURES.map((_, at) => shareOf(row, at))));
-  const head = ["Neighbourhood", "Share of patrol time", "Share of incidents", "Share of residents"];
+  const head = [
+    "Neighbourhood",
+    "Share of patrol time",
+    "Share of incidents",
+    "Share of residents",
+  ];
   return (
-    <Card title="Patrol time by neighbourhood" about="Visits count as planned until they are logged. Incidents are those of the year before this week.">
+    <Card
+      title="Patrol time by neighbourhood"
+      about="Visits count as planned until they are logged. Incidents are those of the year before this week."
+    >
       {week.layers.length > 1 && (
         <div class="fields">
-          <Select label="Divide by" choices={week.layers.map((name): Choice => [name, capital(name)])} value={week.layer ?? ""} onValue={onLayer} />
+          <Select
+            label="Divide by"
+            choices={week.layers.map((name): Choice => [name, capital(name)])}
+            value={week.layer ?? ""}
+            onValue={onLayer}
+          />
         </div>
       )}
       {rows.length ? (
@@ -47,10 +60,15 @@ export function Fairness({ week, onLayer }: { week: Week; onLayer: (name: string
           ))}
         </Table>
       ) : (
-        <p>No neighbourhoods are loaded. An admin can add areas, beats or districts under Data › Layers.</p>
+        <p>
+          No neighbourhoods are loaded. An admin can add areas, beats or districts under Data ›
+          Layers.
+        </p>
       )}
       {rows.length > 0 && !totals[2] && (
-        <p class="muted small">For residents, an admin can add a population layer under Data › Layers.</p>
+        <p class="muted small">
+          For residents, an admin can add a population layer under Data › Layers.
+        </p>
       )}
     </Card>
   );
@@ -58,7 +76,10 @@ export function Fairness({ week, onLayer }: { week: Week; onLayer: (name: string
 
 export function Caps({ week: { full, busiest, weekly_cap } }: { week: Week }) {
   return (
-    <Card title="The weekly cap" about={`No plan takes a place over ${weekly_cap} minutes a week. Long or unplanned visits can.`}>
+    <Card
+      title="The weekly cap"
+      about={`No plan takes a place over ${weekly_cap} minutes a week. Long or unplanned visits can.`}
+    >
       {full.length ? (
         <Table label="Places at or over the cap" head={["Place", "#Minutes this week", "State"]}>
           {full.map(({ name, minutes }, index) => (
@@ -66,14 +87,19 @@ export function Caps({ week: { full, busiest, weekly_cap } }: { week: Week }) {
               <th>{name}</th>
               <td class="number">{whole(minutes)}</td>
               <td>
-                {minutes > weekly_cap ? <span class="badge error">Over by {minutes - weekly_cap} min</span> : <span class="badge warning">At the cap</span>}
+                {minutes > weekly_cap ? (
+                  <span class="badge error">Over by {minutes - weekly_cap} min</span>
+                ) : (
+                  <span class="badge warning">At the cap</span>
+                )}
               </td>
             </tr>
           ))}
         </Table>
       ) : (
         <p>
-          No place is at or over the cap. The most is {busiest?.minutes} minutes, at {busiest?.name}.
+          No place is at or over the cap. The most is {busiest?.minutes} minutes, at {busiest?.name}
+          .
         </p>
       )}
     </Card>

@@ -17,7 +17,15 @@ const planned = (visits: Visit[]) => sum(visits.map((visit) => visit.minutes));
 const delivered = (visits: Visit[]) => sum(visits.map((visit) => visit.delivered ?? 0));
 const unlogged = (visits: Visit[]) => visits.filter((visit) => visit.delivered === null).length;
 
-function ShiftLog({ plan, isOpen, reload }: { plan: Followed; isOpen: boolean; reload: () => void }) {
+function ShiftLog({
+  plan,
+  isOpen,
+  reload,
+}: {
+  plan: Followed;
+  isOpen: boolean;
+  reload: () => void;
+}) {
   const visits = inForce(plan);
   return (
     <details class="patrol-log" open={isOpen}>
@@ -69,7 +77,9 @@ function Unplanned({ week, reload }: { week: Week; reload: () => void }) {
                   label="Remove"
                   question="Remove this visit?"
                   consequence="Its minutes no longer count. Importing the log again brings it back."
-                  act={() => send("PUT", `/patrol/visits/${visit.id}`, { minutes: null }).then(reload)}
+                  act={() =>
+                    send("PUT", `/patrol/visits/${visit.id}`, { minutes: null }).then(reload)
+                  }
                 />
               )}
             </td>
@@ -83,19 +93,32 @@ function Unplanned({ week, reload }: { week: Week; reload: () => void }) {
 function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload: () => void }) {
   const plans = week.plans.filter((plan) => inForce(plan).length);
   const visits = plans.flatMap(inForce);
-  const open = plans.find((it) => it.day === chosen.day && it.shift === chosen.shift) ?? plans.at(-1);
+  const open =
+    plans.find((it) => it.day === chosen.day && it.shift === chosen.shift) ?? plans.at(-1);
   return (
-    <Card title="Minutes planned and delivered" about={visits.length > 0 && "Tap Done or Missed. Change the minutes if a visit ran long or short."}>
+    <Card
+      title="Minutes planned and delivered"
+      about={
+        visits.length > 0 && "Tap Done or Missed. Change the minutes if a visit ran long or short."
+      }
+    >
       {visits.length ? (
         <div class="figures">
-          <Figure value={`${whole(planned(visits))} min`}>planned, in {counted(visits.length, "visit")}</Figure>
-          <Figure value={`${whole(delivered(visits))} min`}>delivered: {percent(delivered(visits) / planned(visits))}</Figure>
+          <Figure value={`${whole(planned(visits))} min`}>
+            planned, in {counted(visits.length, "visit")}
+          </Figure>
+          <Figure value={`${whole(delivered(visits))} min`}>
+            delivered: {percent(delivered(visits) / planned(visits))}
+          </Figure>
           <Figure value={whole(unlogged(visits))}>not logged yet</Figure>
-          {week.unplanned.length > 0 && <Figure value={`${whole(delivered(week.unplanned))} min`}>outside the plans</Figure>}
+          {week.unplanned.length > 0 && (
+            <Figure value={`${whole(delivered(week.unplanned))} min`}>outside the plans</Figure>
+          )}
         </div>
       ) : (
         <p>
-          No plan was issued for this week. Make one and issue it under <a href={`/patrol/plan${location.search}`}>Plan</a>, or choose another week.
+          No plan was issued for this week. Make one and issue it under{" "}
+          <a href={`/patrol/plan${location.search}`}>Plan</a>, or choose another week.
         </p>
       )}
       <div>
@@ -119,8 +142,11 @@ function FollowUp({ chosen }: { chosen: Chosen }) {
         {(week) => (
           <>
             <p class="muted">
-              {district ?? "Plans for the whole area"}, Monday to Sunday: {period(week.first_day, week.last_day)}
-              {!district && chosen.setting.districts.length > 0 && ". Choose a district to see its own plans."}
+              {district ?? "Plans for the whole area"}, Monday to Sunday:{" "}
+              {period(week.first_day, week.last_day)}
+              {!district &&
+                chosen.setting.districts.length > 0 &&
+                ". Choose a district to see its own plans."}
             </p>
             <Minutes week={week} chosen={chosen} reload={loaded.reload} />
             {week.plans.length > 0 && <Outcome week={week} />}

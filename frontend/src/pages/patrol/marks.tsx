@@ -18,7 +18,11 @@ export const positionOf = (mark: Mark): Position => [mark.longitude, mark.latitu
 export const markAt = (plan: Plan, at: Position) =>
   plan.marks.find((mark) => String(positionOf(mark)) === String(at));
 
-export function withMark(plan: Plan, at: Position, mark: Pick<Mark, "kind" | "reason" | "until"> | null): Mark[] {
+export function withMark(
+  plan: Plan,
+  at: Position,
+  mark: Pick<Mark, "kind" | "reason" | "until"> | null,
+): Mark[] {
   const others = plan.marks.filter((it) => it !== markAt(plan, at));
   return mark ? [...others, { ...mark, longitude: at[0], latitude: at[1] }] : others;
 }
@@ -37,15 +41,27 @@ interface DialogProps extends Props {
 export function MarkDialog({ plan, planning, at, onClose, ...asked }: DialogProps) {
   const [kind, setKind] = useState<string>(asked.kind ?? "pin");
   const { district, day } = plan;
-  const { data: spot, error } = useGet<Spot>("/patrol/place", { district, day, longitude: at[0], latitude: at[1] });
+  const { data: spot, error } = useGet<Spot>("/patrol/place", {
+    district,
+    day,
+    longitude: at[0],
+    latitude: at[1],
+  });
   const isHere = (place: Spot) => String(place.position) === String(spot?.position);
-  const [planned, place] = [plan.places.some(isHere), [...plan.places, ...plan.runners_up].find(isHere)];
+  const [planned, place] = [
+    plan.places.some(isHere),
+    [...plan.places, ...plan.runners_up].find(isHere),
+  ];
   const mark = spot && markAt(plan, spot.position);
   const verb = kind === "veto" ? "Veto" : planned ? "Pin" : "Add";
 
   async function submit({ reason = "", days = "" }: Record<string, string>) {
     const until = days ? addDays(day, Number(days) - 1) : null;
-    const marks = withMark(plan, spot?.position ?? at, { kind: kind as Mark["kind"], reason, until });
+    const marks = withMark(plan, spot?.position ?? at, {
+      kind: kind as Mark["kind"],
+      reason,
+      until,
+    });
     onClose();
     // The progress, or a refusal, appears at the top.
     scrollTo({ top: 0, behavior: "smooth" });
@@ -107,7 +123,9 @@ export function MarkList({ plan, planning }: Props) {
       {plan.marks.map((mark) => (
         <tr key={String(positionOf(mark))}>
           <th>
-            <span class={mark.kind === "pin" ? "badge good" : "badge error"}>{mark.kind === "pin" ? "Pinned" : "Vetoed"}</span>{" "}
+            <span class={mark.kind === "pin" ? "badge good" : "badge error"}>
+              {mark.kind === "pin" ? "Pinned" : "Vetoed"}
+            </span>{" "}
             {mark.name}
           </th>
           <td>
@@ -121,7 +139,9 @@ export function MarkList({ plan, planning }: Props) {
                 class="link"
                 disabled={planning.busy}
                 aria-label={`Remove the ${mark.kind} on ${mark.name}`}
-                onClick={() => planning.change({ marks: withMark(plan, positionOf(mark), null), replan: false })}
+                onClick={() =>
+                  planning.change({ marks: withMark(plan, positionOf(mark), null), replan: false })
+                }
               >
                 Remove
               </button>

@@ -29,7 +29,8 @@ export function Outcome({ week: { score, plans } }: { week: Week }) {
           <p class="muted small">
             One week's numbers are mostly chance, and a patrol that works prevents the incidents it
             is scored on.
-            {score.untimed > 0 && ` ${counted(score.untimed, "incident")} had no time of day, and count for every shift of their date.`}
+            {score.untimed > 0 &&
+              ` ${counted(score.untimed, "incident")} had no time of day, and count for every shift of their date.`}
           </p>
         </>
       ) : (
@@ -37,7 +38,10 @@ export function Outcome({ week: { score, plans } }: { week: Week }) {
           The data ends on {when(last_day ?? "")}. A shift is scored once the data reaches its end.
         </p>
       )}
-      <Table label="Scores by shift" head={["Shift", "#In planned places", "#In the count map's", "#In all", "Note"]}>
+      <Table
+        label="Scores by shift"
+        head={["Shift", "#In planned places", "#In the count map's", "#In all", "Note"]}
+      >
         {plans.map((plan) => (
           <tr key={plan.id}>
             <th>
@@ -55,7 +59,9 @@ export function Outcome({ week: { score, plans } }: { week: Week }) {
 }
 
 const change = (ratio: number) =>
-  ratio > 2 ? `${rounded(ratio)} times as many` : `${percent(Math.abs(ratio - 1))} ${ratio < 1 ? "fewer" : "more"}`;
+  ratio > 2
+    ? `${rounded(ratio)} times as many`
+    : `${percent(Math.abs(ratio - 1))} ${ratio < 1 ? "fewer" : "more"}`;
 
 function verdict({ ratio, low, high }: Effect): string {
   if (ratio === null || low === null || high === null) {
@@ -74,8 +80,16 @@ export function Trial({ effect }: { effect: Effect | null }) {
       {effect ? (
         <>
           <p>{verdict(effect)}</p>
-          <Table label="Open and held-back places" head={["Drawn by chance as", "#Places", "#Incidents expected", "#Incidents"]}>
-            {([["Open to visits", effect.open], ["Held back", effect.held_back]] as const).map(([name, arm]) => (
+          <Table
+            label="Open and held-back places"
+            head={["Drawn by chance as", "#Places", "#Incidents expected", "#Incidents"]}
+          >
+            {(
+              [
+                ["Open to visits", effect.open],
+                ["Held back", effect.held_back],
+              ] as const
+            ).map(([name, arm]) => (
               <tr key={name}>
                 <th>{name}</th>
                 <td class="number">{arm.places}</td>
@@ -84,7 +98,10 @@ export function Trial({ effect }: { effect: Effect | null }) {
               </tr>
             ))}
           </Table>
-          <p class="muted small">From {counted(effect.shifts, "scored shift")} with held-back places, in the year up to this week.</p>
+          <p class="muted small">
+            From {counted(effect.shifts, "scored shift")} with held-back places, in the year up to
+            this week.
+          </p>
         </>
       ) : (
         <p>

@@ -17,11 +17,24 @@ export function PlanMap({ plan, onPick }: { plan: Plan; onPick: (at: Position) =
   const [planned, vetoed, pinned, , , , held] = (palette ?? []) as Colour[];
   const shapes = useMemo(() => {
     const visited = plan.places.map(({ name, position: at, ring }, index) =>
-      polygon(ring, { colour: markAt(plan, at) ? pinned : planned, opacity: 0.45, label: String(index + 1), tip: name, at }),
+      polygon(ring, {
+        colour: markAt(plan, at) ? pinned : planned,
+        opacity: 0.45,
+        label: String(index + 1),
+        tip: name,
+        at,
+      }),
     );
     const vetoes = plan.marks
       .filter((mark) => mark.kind === "veto")
-      .map((mark) => point(positionOf(mark), { colour: vetoed, radius: 7, tip: `Vetoed: ${mark.name}`, at: positionOf(mark) }));
+      .map((mark) =>
+        point(positionOf(mark), {
+          colour: vetoed,
+          radius: 7,
+          tip: `Vetoed: ${mark.name}`,
+          at: positionOf(mark),
+        }),
+      );
     const controls = plan.held_back.map((ring) =>
       polygon(ring, { colour: held, opacity: 0.1, tip: "Held back this week", at: undefined }),
     );
@@ -35,7 +48,11 @@ export function PlanMap({ plan, onPick }: { plan: Plan; onPick: (at: Position) =
     { name: "Held back", colour: held, shown: plan.held_back.length > 0 },
   ].flatMap(({ name, colour, shown }) => (shown && colour ? [{ name, colour }] : []));
   return (
-    <ShapeMap<{ at?: Position }> shapes={shapes} tall onPick={(shape, at) => onPick(shape?.properties.at ?? at)}>
+    <ShapeMap<{ at?: Position }>
+      shapes={shapes}
+      tall
+      onPick={(shape, at) => onPick(shape?.properties.at ?? at)}
+    >
       <Legend scale={{ title: "Places of 150 m", categories }} />
     </ShapeMap>
   );
@@ -50,17 +67,25 @@ interface ListProps {
 export function PlaceList({ plan, planning, onOpen }: ListProps) {
   const act = (label: string, place: Place, onClick: () => unknown) =>
     may("edit_plans") && (
-      <button type="button" aria-label={`${label} ${place.name}`} disabled={planning.busy} onClick={onClick}>
+      <button
+        type="button"
+        aria-label={`${label} ${place.name}`}
+        disabled={planning.busy}
+        onClick={onClick}
+      >
         {label}
       </button>
     );
   function togglePin(place: Place) {
-    const pin = markAt(plan, place.position) ? null : ({ kind: "pin", reason: "", until: null } as const);
+    const pin = markAt(plan, place.position)
+      ? null
+      : ({ kind: "pin", reason: "", until: null } as const);
     return planning.change({ marks: withMark(plan, place.position, pin), replan: false });
   }
   const about = (place: Place, more: string | false) => (
     <div>
-      <b>{place.name}</b> {markAt(plan, place.position)?.kind === "pin" && <span class="badge good">Pinned</span>}
+      <b>{place.name}</b>{" "}
+      {markAt(plan, place.position)?.kind === "pin" && <span class="badge good">Pinned</span>}
       <p class="muted small">
         {oddsOf(place)} {place.main_offence && `${offenceName(place.main_offence)}.`} {more}
       </p>
@@ -74,7 +99,10 @@ export function PlaceList({ plan, planning, onOpen }: ListProps) {
         {plan.places.map((place, index) => (
           <li key={String(place.position)}>
             <span class="disc">{index + 1}</span>
-            {about(place, `${counted(plan.visits.filter((it) => it.place === index + 1).length, "visit")}.`)}
+            {about(
+              place,
+              `${counted(plan.visits.filter((it) => it.place === index + 1).length, "visit")}.`,
+            )}
             {act(markAt(plan, place.position) ? "Unpin" : "Pin", place, () => togglePin(place))}
             {act("Veto", place, () => onOpen(place.position, "veto"))}
           </li>

@@ -26,7 +26,8 @@ function stateOf({ draft, issued }: ShownShift): string {
 }
 
 function Summary({ plan }: { plan: Plan }) {
-  const total = (part: "minutes" | "travel_minutes") => whole(sum(plan.visits.map((it) => it[part])));
+  const total = (part: "minutes" | "travel_minutes") =>
+    whole(sum(plan.visits.map((it) => it[part])));
   return (
     <div class="figures">
       <Figure value={counted(plan.visits.length, "visit")}>
@@ -57,13 +58,24 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
       <Card
         title={`${shift.district ?? "Whole area"}: ${shiftName(shift.shift)}`}
         about={hoursOf(shift)}
-        action={plan && <span class={draft ? "badge warning" : "badge good"}>{draft ? "Draft" : "Issued"}</span>}
+        action={
+          plan && (
+            <span class={draft ? "badge warning" : "badge good"}>{draft ? "Draft" : "Issued"}</span>
+          )
+        }
       >
         {mayEdit ? (
-          <CarsForm key={[plan?.cars, plan?.minutes, plan?.controls].join()} shift={shift} planning={planning}>
+          <CarsForm
+            key={[plan?.cars, plan?.minutes, plan?.controls].join()}
+            shift={shift}
+            planning={planning}
+          >
             {draft && <IssueButton plan={draft} planning={planning} />}
             {plan && (
-              <a class={draft ? "button" : "button primary"} href={`/patrol/briefing${location.search}`}>
+              <a
+                class={draft ? "button" : "button primary"}
+                href={`/patrol/briefing${location.search}`}
+              >
                 Open the briefing
               </a>
             )}
@@ -90,7 +102,13 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
       </Card>
       {plan && (
         <>
-          <Card title="Places" about={mayEdit && "Click anywhere on the map to add or veto a place. A pinned place stays when you replan."}>
+          <Card
+            title="Places"
+            about={
+              mayEdit &&
+              "Click anywhere on the map to add or veto a place. A pinned place stays when you replan."
+            }
+          >
             <div class="patrol-split">
               <PlanMap plan={plan} onPick={open} />
               <PlaceList plan={plan} planning={planning} onOpen={open} />
@@ -99,9 +117,17 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
           </Card>
           <CarTimeline plan={plan} onPick={open} />
           <p class="muted small">
-            {plan.basis} Places and times vary by chance, so that they cannot be predicted (seed {plan.seed}).
+            {plan.basis} Places and times vary by chance, so that they cannot be predicted (seed{" "}
+            {plan.seed}).
           </p>
-          {asked && <MarkDialog {...asked} plan={plan} planning={planning} onClose={() => setAsked(undefined)} />}
+          {asked && (
+            <MarkDialog
+              {...asked}
+              plan={plan}
+              planning={planning}
+              onClose={() => setAsked(undefined)}
+            />
+          )}
         </>
       )}
     </>
@@ -112,7 +138,9 @@ export default function Page() {
   return (
     <WithChoice>
       {(chosen) => (
-        <WithShift chosen={chosen}>{(shift, loaded) => <Planner shift={shift} loaded={loaded} />}</WithShift>
+        <WithShift chosen={chosen}>
+          {(shift, loaded) => <Planner shift={shift} loaded={loaded} />}
+        </WithShift>
       )}
     </WithChoice>
   );

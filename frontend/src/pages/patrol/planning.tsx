@@ -37,7 +37,14 @@ export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
     const { cars, minutes, controls } = { ...(plan ?? shift.usual), ...asked };
     if (!plan) {
       const { district, day } = shift;
-      return run("POST", "/patrol/plans", { district, day, shift: shift.shift, cars, minutes, controls });
+      return run("POST", "/patrol/plans", {
+        district,
+        day,
+        shift: shift.shift,
+        cars,
+        minutes,
+        controls,
+      });
     }
     const bare = marks.map(({ name: _name, by: _by, ...mark }) => mark);
     const body = { version: plan.version, cars, minutes, controls, marks: bare, replan };
@@ -79,8 +86,24 @@ export function CarsForm({ shift, planning, children }: FormProps) {
       }}
     >
       <div class="patrol-cars">
-        <Input label="Cars" name="cars" type="number" required min={1} max={100} defaultValue={start.cars} />
-        <Input label="Free minutes per car" name="minutes" type="number" required min={1} max={1500} defaultValue={start.minutes} />
+        <Input
+          label="Cars"
+          name="cars"
+          type="number"
+          required
+          min={1}
+          max={100}
+          defaultValue={start.cars}
+        />
+        <Input
+          label="Free minutes per car"
+          name="minutes"
+          type="number"
+          required
+          min={1}
+          max={1500}
+          defaultValue={start.minutes}
+        />
         <button type="submit" class={plan ? undefined : "primary"} disabled={planning.busy}>
           {plan ? "Replan" : "Make the plan"}
         </button>
@@ -88,10 +111,15 @@ export function CarsForm({ shift, planning, children }: FormProps) {
       </div>
       <p class="muted small">
         Free minutes are the time a car can spare between calls, driving included.
-        {shift.is_under_way && ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left.`}
+        {shift.is_under_way &&
+          ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left.`}
       </p>
       <div>
-        <Check label="Hold back some places, to measure the effect" checked={controls} onValue={setControls} />
+        <Check
+          label="Hold back some places, to measure the effect"
+          checked={controls}
+          onValue={setControls}
+        />
         {controls && (
           <p class="muted small">
             A random quarter of the top places get no planned visits this week. Calls there are
@@ -105,7 +133,12 @@ export function CarsForm({ shift, planning, children }: FormProps) {
 
 export function IssueButton({ plan, planning }: { plan: Plan; planning: Planning }) {
   return (
-    <button type="button" class="primary" disabled={planning.busy} onClick={() => planning.act("issue", plan)}>
+    <button
+      type="button"
+      class="primary"
+      disabled={planning.busy}
+      onClick={() => planning.act("issue", plan)}
+    >
       Issue the plan
     </button>
   );

@@ -20,23 +20,52 @@ function Shifts({ rules: { shifts }, edit }: Props) {
   const set = (at: number, change: Partial<Shift>) =>
     edit?.({ shifts: shifts.map((shift, n) => (n === at ? { ...shift, ...change } : shift)) });
   return (
-    <Card title="Shifts" about="A shift may run over midnight, and belongs to the date on which it starts. Plans already made keep their times.">
+    <Card
+      title="Shifts"
+      about="A shift may run over midnight, and belongs to the date on which it starts. Plans already made keep their times."
+    >
       {!edit && <Facts of={shifts.map(({ name, start, end }) => [name, `${start}–${end}`])} />}
       {edit &&
         shifts.map((shift, at) => (
           <fieldset key={at} class="patrol-cars" aria-label={`Shift ${at + 1}`}>
-            <Input label="Name" required maxLength={30} value={shift.name} onInput={(event) => set(at, { name: event.currentTarget.value })} />
-            <Input label="Starts" type="time" required value={shift.start} onValue={(start) => set(at, { start })} />
-            <Input label="Ends" type="time" required value={shift.end} onValue={(end) => set(at, { end })} />
+            <Input
+              label="Name"
+              required
+              maxLength={30}
+              value={shift.name}
+              onInput={(event) => set(at, { name: event.currentTarget.value })}
+            />
+            <Input
+              label="Starts"
+              type="time"
+              required
+              value={shift.start}
+              onValue={(start) => set(at, { start })}
+            />
+            <Input
+              label="Ends"
+              type="time"
+              required
+              value={shift.end}
+              onValue={(end) => set(at, { end })}
+            />
             {shifts.length > 1 && (
-              <button type="button" class="link danger" onClick={() => edit({ shifts: shifts.toSpliced(at, 1) })}>
+              <button
+                type="button"
+                class="link danger"
+                onClick={() => edit({ shifts: shifts.toSpliced(at, 1) })}
+              >
                 Remove
               </button>
             )}
           </fieldset>
         ))}
       {edit && shifts.length < MOST_SHIFTS && (
-        <button type="button" class="link" onClick={() => edit({ shifts: [...shifts, { name: "", start: "18:00", end: "02:00" }] })}>
+        <button
+          type="button"
+          class="link"
+          onClick={() => edit({ shifts: [...shifts, { name: "", start: "18:00", end: "02:00" }] })}
+        >
           Add a shift
         </button>
       )}
@@ -64,7 +93,9 @@ function Weights({ rules: { weights }, edit, order }: Props & { order: string[] 
                   max={10_000}
                   step="any"
                   defaultValue={weights[name]}
-                  onInput={(event) => edit({ weights: { ...weights, [name]: event.currentTarget.valueAsNumber } })}
+                  onInput={(event) =>
+                    edit({ weights: { ...weights, [name]: event.currentTarget.valueAsNumber } })
+                  }
                 />
               ) : (
                 weights[name]
@@ -80,14 +111,39 @@ function Weights({ rules: { weights }, edit, order }: Props & { order: string[] 
 function Limits({ rules, edit }: Props) {
   const [cap, speed] = ["Weekly cap per place, in minutes", "Driving speed, in km/h"];
   return (
-    <Card title="Limits" about="The cap keeps the same blocks from being policed without end. A week runs from Monday to Sunday.">
+    <Card
+      title="Limits"
+      about="The cap keeps the same blocks from being policed without end. A week runs from Monday to Sunday."
+    >
       {edit ? (
         <div class="fields">
-          <Input label={cap} type="number" required min={16} max={10_080} defaultValue={rules.weekly_cap} onValue={(value) => edit({ weekly_cap: Number(value) })} />
-          <Input label={speed} hint="25 km/h is about 15 mph. On foot, 5." type="number" required min={3} max={100} defaultValue={rules.km_per_hour} onValue={(value) => edit({ km_per_hour: Number(value) })} />
+          <Input
+            label={cap}
+            type="number"
+            required
+            min={16}
+            max={10_080}
+            defaultValue={rules.weekly_cap}
+            onValue={(value) => edit({ weekly_cap: Number(value) })}
+          />
+          <Input
+            label={speed}
+            hint="25 km/h is about 15 mph. On foot, 5."
+            type="number"
+            required
+            min={3}
+            max={100}
+            defaultValue={rules.km_per_hour}
+            onValue={(value) => edit({ km_per_hour: Number(value) })}
+          />
         </div>
       ) : (
-        <Facts of={[[cap, String(rules.weekly_cap)], [speed, String(rules.km_per_hour)]]} />
+        <Facts
+          of={[
+            [cap, String(rules.weekly_cap)],
+            [speed, String(rules.km_per_hour)],
+          ]}
+        />
       )}
     </Card>
   );
@@ -106,7 +162,9 @@ function Priorities({ stored }: { stored: Rules }) {
     setSaved(true);
   }
   const edit = may("manage_data") ? change : undefined;
-  const order = Object.entries(stored.weights).sort((a, b) => b[1] - a[1]).map(([name]) => name);
+  const order = Object.entries(stored.weights)
+    .sort((a, b) => b[1] - a[1])
+    .map(([name]) => name);
   const cards = (
     <div class="columns">
       <div class="stack">
@@ -117,7 +175,13 @@ function Priorities({ stored }: { stored: Rules }) {
     </div>
   );
   return edit ? (
-    <Form submit="Save" onSubmit={save} beside={<Notes notes={saved ? ["Saved. New plans follow these settings."] : []} tone="good" />}>
+    <Form
+      submit="Save"
+      onSubmit={save}
+      beside={
+        <Notes notes={saved ? ["Saved. New plans follow these settings."] : []} tone="good" />
+      }
+    >
       {cards}
     </Form>
   ) : (

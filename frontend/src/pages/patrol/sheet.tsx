@@ -9,20 +9,40 @@ import { markAt } from "./marks";
 import { Sketch } from "./sketch";
 import type { Duty, Place, Plan, Recent, Stroke, Visit } from "./types";
 import { LogButtons } from "./visit-log";
-import { clock, dayAndClock, dayName, hoursOf, NO_GROUND, oddsOf, offenceName, placeOf, shiftName, span, weekday } from "./words";
+import {
+  clock,
+  dayAndClock,
+  dayName,
+  hoursOf,
+  NO_GROUND,
+  oddsOf,
+  offenceName,
+  placeOf,
+  shiftName,
+  span,
+  weekday,
+} from "./words";
 
 const LISTED = 8;
-// More than these need smaller print to fit the page.
-const ROOMY = 12;
+
+/** The more entries, the smaller the print that fits them on one page. */
+const densityOf = (entries: number) => (entries > 22 ? "crowded" : entries > 12 ? "dense" : "");
 
 function Why({ plan, place }: { plan: Plan; place: Place }) {
   const pin = markAt(plan, place.position);
+  const reason = `${place.reason.charAt(0).toLowerCase()}${place.reason.slice(1, -1)}`;
   return (
-    <p class="why">
-      {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}. </b>}
-      {oddsOf(place)}{" "}
-      {pin?.reason ? `Added by ${pin.by}: ${pin.reason}` : `Why: ${place.reason.replace(/^./, (first) => first.toLowerCase()).slice(0, -1)} (${place.past_year} in the past year).`}
-    </p>
+    <>
+      <p class="why">
+        {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}. </b>}
+        {oddsOf(place)}
+      </p>
+      <p class="why">
+        {pin?.reason
+          ? `Why, from ${pin.by}: ${pin.reason}`
+          : `Why: ${reason} (${place.past_year} in the past year).`}
+      </p>
+    </>
   );
 }
 
@@ -90,9 +110,12 @@ function IncidentRows({ incidents }: { incidents: Incident[] }) {
 
 function LastHours({ recent }: { recent: Recent }) {
   const { incidents, by_offence } = recent;
-  const kinds = Object.entries(by_offence).map(([name, n]) => `${n} ${offenceName(name).toLowerCase()}`);
+  const kinds = Object.entries(by_offence).map(
+    ([name, n]) => `${n} ${offenceName(name).toLowerCase()}`,
+  );
   const unplaced = incidents.filter((it) => it.longitude === null).length;
-  if (useOverview().by_month) return <p>The incidents are dated only by month, so none can be listed.</p>;
+  if (useOverview().by_month)
+    return <p>The incidents are dated only by month, so none can be listed.</p>;
   return (
     <>
       <p>
@@ -100,7 +123,9 @@ function LastHours({ recent }: { recent: Recent }) {
           {recent.is_cut_short && "At least "}
           {counted(incidents.length, "incident")}
         </b>
-        {kinds.length > 0 && `: ${kinds.slice(0, LISTED).join(", ")}${kinds.length > LISTED ? ", and others" : ""}`}.
+        {kinds.length > 0 &&
+          `: ${kinds.slice(0, LISTED).join(", ")}${kinds.length > LISTED ? ", and others" : ""}`}
+        .
       </p>
       <IncidentRows incidents={incidents.slice(0, LISTED)} />
       {incidents.length > LISTED && (
@@ -112,7 +137,8 @@ function LastHours({ recent }: { recent: Recent }) {
       <p class="muted small">
         {dayAndClock(recent.since)} to {dayName(recent.until)}, {clock(recent.until)}
         {recent.data_ends_first && ", when the data ends"}. The most harmful come first.
-        {!may("exact_records") && " Times are to the hour, places to 150 m, and sensitive offences are left out."}
+        {!may("exact_records") &&
+          " Times are to the hour, places to 150 m, and sensitive offences are left out."}
         {unplaced > 0 && ` ${unplaced} have no place on the map.`}
       </p>
     </>
@@ -135,10 +161,9 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
   const incidents = (recent.data?.incidents ?? []).flatMap(({ longitude, latitude }) =>
     longitude === null || latitude === null ? [] : [[longitude, latitude] as Position],
   );
-  const entries = car ? visits.length : stops.length;
-  const size = entries > 2 * ROOMY ? "crowded" : entries > ROOMY ? "dense" : "";
+  const size = densityOf(car ? visits.length : stops.length);
   return (
-    <article class={`card briefing ${size}`}>
+    <article class={`card briefing ${car ? "of-car" : "of-all"} ${size}`}>
       <header>
         <div>
           <h2>
@@ -151,7 +176,11 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
             {useOverview().simulated && " · Simulated city"}
           </p>
         </div>
-        {plan && <span class={plan.state === "draft" ? "badge warning" : "badge good"}>{plan.state === "draft" ? "Draft, not issued" : "Issued"}</span>}
+        {plan && (
+          <span class={plan.state === "draft" ? "badge warning" : "badge good"}>
+            {plan.state === "draft" ? "Draft, not issued" : "Issued"}
+          </span>
+        )}
       </header>
       <p class="no-ground">{NO_GROUND}</p>
       {plan?.notes.map((note) => (
@@ -175,7 +204,8 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
       {plan && (
         <footer class="muted small">
           Be seen, and stay for the whole visit. Calls come first. {plan.basis}{" "}
-          {plan.state === "draft" ? "Drafted" : "Issued"} by {plan.changed_by}, {when(plan.changed_at)}.
+          {plan.state === "draft" ? "Drafted" : "Issued"} by {plan.changed_by},{" "}
+          {when(plan.changed_at)}.
         </footer>
       )}
     </article>

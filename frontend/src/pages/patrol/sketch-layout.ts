@@ -3,8 +3,8 @@
 import type { Position } from "../../types";
 import type { Stroke } from "./types";
 
-export const [WIDTH, HEIGHT, DISC] = [420, 440, 9];
-const MARGIN = 42;
+export const [WIDTH, HEIGHT, DISC] = [440, 400, 9];
+const MARGIN = 34;
 const LEAST_METRES_ACROSS = 900;
 const METRES_A_DEGREE = 111_200;
 const LETTER = 5.2;
@@ -43,7 +43,8 @@ export function spreadOut(centres: Position[]): Position[] {
       for (let j = 0; j < i; j++) {
         const [a, b] = [discs[i], discs[j]] as [Position, Position];
         const overlap = (2 * DISC + 1) / distance(a, b) - 1;
-        if (overlap > 0) [discs[i], discs[j]] = [between(a, b, -overlap / 2), between(b, a, -overlap / 2)];
+        if (overlap > 0)
+          [discs[i], discs[j]] = [between(a, b, -overlap / 2), between(b, a, -overlap / 2)];
       }
     }
   }
@@ -79,14 +80,15 @@ export function streetLabels(lines: Stroke[], discs: Position[], wanted: string[
   const roads = lines.filter((it) => it.name && ["streets", "major_roads"].includes(it.kind));
   const major = roads.filter((it) => it.kind === "major_roads");
   const names = new Set([...wanted, ...[...major, ...roads].map((it) => it.name ?? "")]);
-  const byName = Map.groupBy(roads, (it) => it.name);
   const taken: Position[] = [];
   const labels: { text: string; at: Position; angle: number }[] = [];
-  const away = (at: Position, others: Position[]) => Math.min(999, ...others.map((it) => distance(at, it)));
+  const away = (at: Position, others: Position[]) =>
+    Math.min(999, ...others.map((it) => distance(at, it)));
   for (const text of names) {
     if (labels.length >= MOST_LABELS) break;
     if (labels.some((it) => it.text.toLowerCase() === text.toLowerCase())) continue;
-    const [best] = (byName.get(text) ?? [])
+    const [best] = roads
+      .filter((it) => it.name === text)
       .flatMap((it) => stretches(it.points, text.length * LETTER))
       .filter((dots) => dots.every((at) => away(at, discs) > DISC + 7 && away(at, taken) > 13))
       .map((dots) => ({ dots, far: away(dots[dots.length >> 1] as Position, discs) }))

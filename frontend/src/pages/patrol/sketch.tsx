@@ -11,7 +11,8 @@ interface Props {
   incidents: Position[];
 }
 
-const pathOf = (points: Position[]) => `M${points.map((at) => at.map((v) => v.toFixed(1))).join("L")}`;
+const pathOf = (points: Position[]) =>
+  `M${points.map((at) => at.map((v) => v.toFixed(1))).join("L")}`;
 const TRIANGLE = "m0,-5l5,8.5h-10z";
 
 export function Sketch({ strokes = [], stops, incidents }: Props) {
@@ -29,7 +30,11 @@ export function Sketch({ strokes = [], stops, incidents }: Props) {
     }
     const centres = stops.map((stop) => project(stop.position));
     const discs = spreadOut(centres);
-    const labels = streetLabels(lines, discs, stops.flatMap((stop) => stop.name.split(" & ")));
+    const labels = streetLabels(
+      lines,
+      discs,
+      stops.flatMap((stop) => stop.name.split(" & ")),
+    );
     return { project, metresPerUnit, paths, centres, discs, labels };
   }, [strokes, String(stops.map((stop) => [stop.number, stop.position]))]);
   if (!drawing) return <figure class="sketch" />;
@@ -43,7 +48,11 @@ export function Sketch({ strokes = [], stops, incidents }: Props) {
   const beyond = marks.filter(([x, y]) => x < 0 || y < 0 || x > WIDTH || y > HEIGHT).length;
   return (
     <figure class="sketch">
-      <svg viewBox={`0 0 ${WIDTH} ${HEIGHT}`} role="img" aria-label="A map of the listed places and incidents">
+      <svg
+        viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+        role="img"
+        aria-label="A map of the listed places and incidents"
+      >
         {[...paths].map(([style, path]) => (
           <path key={style} class={style} d={path} />
         ))}

@@ -19,7 +19,10 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
   const length = (Date.parse(plan.ends) - first) / MINUTE;
   const share = (minutes: number) => `${(100 * minutes) / length}%`;
   const toTheHour = (60 - Number(plan.starts.slice(14, 16))) % 60;
-  const hours = Array.from({ length: Math.ceil((length - toTheHour) / 60) }, (_, n) => toTheHour + 60 * n);
+  const hours = Array.from(
+    { length: Math.ceil((length - toTheHour) / 60) },
+    (_, n) => toTheHour + 60 * n,
+  );
   const action = (
     <div class="row apart small">
       <button type="button" class="link" onClick={() => setShowTable(true)}>
@@ -31,9 +34,13 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
     </div>
   );
   return (
-    <Card title="Timeline" about="Each block is a visit, with its place's number. In between, the car answers calls." action={action}>
+    <Card
+      title="Timeline"
+      about="Each block is a visit, with its place's number. In between, the car answers calls."
+      action={action}
+    >
       <div class="scroll">
-        <div class="patrol-timeline" style={{ minWidth: `${length * PIXELS_A_MINUTE + 96}px` }}>
+        <div class="patrol-timeline" style={{ minWidth: `${length * PIXELS_A_MINUTE + 76}px` }}>
           <span class="muted small">Time of day</span>
           <div class="hours">
             {hours.map((minute) => (
@@ -60,7 +67,15 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
                   const label = `${visit.place}. ${name}, car ${car}, ${span(visit)}`;
                   const left = share((Date.parse(visit.start) - first) / MINUTE);
                   return (
-                    <button key={visit.id} type="button" class="primary" title={label} aria-label={label} style={{ left, width: share(visit.minutes) }} onClick={() => onPick(position)}>
+                    <button
+                      key={visit.id}
+                      type="button"
+                      class="primary"
+                      title={label}
+                      aria-label={label}
+                      style={{ left, width: share(visit.minutes) }}
+                      onClick={() => onPick(position)}
+                    >
                       {visit.place}
                     </button>
                   );

@@ -29,10 +29,18 @@ export function LogButtons(props: { visit: Visit; name: string; onLogged?: () =>
   }
   return (
     <fieldset class="log" aria-label={`Log of ${name} at ${clock(visit.start)}`}>
-      <button type="button" aria-pressed={!!logged} onClick={() => log(logged ? null : visit.minutes)}>
+      <button
+        type="button"
+        aria-pressed={!!logged}
+        onClick={() => log(logged ? null : visit.minutes)}
+      >
         Done
       </button>
-      <button type="button" aria-pressed={logged === 0} onClick={() => log(logged === 0 ? null : 0)}>
+      <button
+        type="button"
+        aria-pressed={logged === 0}
+        onClick={() => log(logged === 0 ? null : 0)}
+      >
         Missed
       </button>
       {!!logged && (
@@ -44,7 +52,9 @@ export function LogButtons(props: { visit: Visit; name: string; onLogged?: () =>
             required
             key={logged}
             defaultValue={logged}
-            onChange={({ currentTarget: input }) => input.reportValidity() && log(input.valueAsNumber)}
+            onChange={({ currentTarget: input }) =>
+              input.reportValidity() && log(input.valueAsNumber)
+            }
           />{" "}
           min
         </label>
@@ -62,7 +72,13 @@ const OUTCOMES = {
   elsewhere: "lie outside this area",
 };
 
-export function LogImport({ district, onLogged }: { district: string | null; onLogged: () => void }) {
+export function LogImport({
+  district,
+  onLogged,
+}: {
+  district: string | null;
+  onLogged: () => void;
+}) {
   const action = useAction();
   const [result, setResult] = useState<string>();
   const [unclear, setUnclear] = useState<File>();
@@ -80,7 +96,9 @@ export function LogImport({ district, onLogged }: { district: string | null; onL
     if (answer.option === "date_order") return setUnclear(file);
     if (!response.ok) throw new Error(answer.detail);
     const parts = Object.entries(OUTCOMES).filter(([name]) => answer[name]);
-    setResult(`Rows of ${file.name}: ${parts.map(([name, words]) => `${answer[name]} ${words}`).join(", ")}.`);
+    setResult(
+      `Rows of ${file.name}: ${parts.map(([name, words]) => `${answer[name]} ${words}`).join(", ")}.`,
+    );
     onLogged();
   }
 

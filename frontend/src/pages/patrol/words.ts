@@ -27,7 +27,7 @@ export function hoursOf({ day, starts, ends }: Duty): string {
 
 export function oddsOf({ probability, times_average }: Place): string {
   if (probability === null || times_average === null) return "Too little data to give odds.";
-  const times = times_average >= 1.5 ? `, ${whole(times_average)} times the average` : "";
+  const times = times_average >= 1.5 ? `, ${whole(times_average)} times the average place` : "";
   if (probability < 0.001) return `Fewer than 1 shift in 1,000 has an incident here${times}.`;
   if (probability >= 0.95) return `Nearly every shift has an incident here${times}.`;
   if (probability > 0.36) {

@@ -1,0 +1,107 @@
+"""Times plans for DC, and sets the harm they cover against visiting the top boxes in rank order."""
+
+import os
+import time
+from datetime import date, timedelta
+
+import numpy as np
+from common import DATA, measure, scratch_home
+
+from beatcast.cli.common import operator_gate
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.patrol.changes import order_for
+from beatcast.disclosure.policy import Permission
+from beatcast.patrol.orders import Wishes
+from beatcast.patrol.places import centres_of
+from beatcast.patrol.planning import Planner, make_plan
+from beatcast.patrol.problem import FIRST_DRIVE, SHORTEST_VISIT, Problem, Stop
+from beatcast.patrol.rules import Rules
+from beatcast.patrol.shifts import duty_of, week_hours_of
+from beatcast.patrol.solver import solve
+from beatcast.patrol.travel import drive_minutes
+
+DAY, ZONE, DC = date(2022, 1, 3), "America/New_York", DATA / "washington_dc"
+CASES = (("Third District", 4, 90), ("Third District", 10, 90), (None, 10, 90), (None, 10, 480))
+# As long as the solver sets aside, so that neither gains by shorter visits.
+LENGTH = SHORTEST_VISIT + 1
+
+
+def in_rank_order(problem: Problem, ranked: list[int]) -> list[Stop]:
+    """Each place in turn goes to the car with the most minutes left that can still make it."""
+    routes: list[list[tuple[int, int]]] = [[] for _ in range(problem.cars)]
+    for place in ranked:
+        for route in sorted(routes, key=lambda route: sum(LENGTH + drive for _, drive in route)):
+            drive = problem.drive[route[-1][0], place] if route else FIRST_DRIVE
+            if sum(LENGTH + it for _, it in route) + LENGTH + drive <= problem.minutes:
+                route.append((place, drive))
+                break
+    return [
+        Stop(car, place, int((at + 0.5) * problem.length / len(route)), LENGTH, drive)
+        for car, route in enumerate(routes)
+        for at, (place, drive) in enumerate(route)
+    ]
+
+
+def gains(planner: Planner, stops: list[Stop]) -> list[float]:
+    """Over the forecast's own ranking, and over a ranking by this shift's harm."""
+    risk, order = planner.risk, planner.order
+    minutes, ratios = week_hours_of(order.begins, order.duty.ends, ZONE), []
+    for score in (risk.weekly.sum(axis=1), planner.harm):
+        top = np.argsort(-score)[: planner.visits + 10]
+        drive = drive_minutes(centres_of(risk.keys[top]), planner.streets, Rules().km_per_hour)
+        harm = risk.by_hour(planner.weights)[top][:, minutes] / 60
+        rival = Problem(
+            harm,
+            drive,
+            np.full(len(top), 180),
+            np.zeros(len(top), bool),
+            order.wishes.cars,
+            order.wishes.minutes,
+        )
+        covered = rival.covered(in_rank_order(rival, list(range(len(top)))))
+        ratios.append(planner.problem.covered(stops) / covered - 1)
+    return ratios
+
+
+def repeated(first: list[Stop], second: list[Stop]) -> float:
+    """The share of visits that the other plan has at the same place, within a quarter of an hour."""
+    return np.mean(
+        [any(a.place == b.place and abs(a.start - b.start) <= 15 for b in second) for a in first]
+    )
+
+
+def run(gate: Gate, district: str | None, cars: int, minutes: int) -> str:
+    session, wishes = gate.open(Permission.EDIT_PLANS), Wishes(cars=cars, minutes=minutes)
+    times, ratios, repeats = [], [], []
+    for seed in range(6):
+        duty = duty_of(
+            Rules().shifts[seed % 3], district, DAY + timedelta(days=seed // 3 * 4), ZONE
+        )
+        order = order_for(gate, duty, wishes, None, seed)
+        clock, cpu = time.perf_counter(), time.process_time()
+        make_plan(session, gate.vault, order, "benchmark", lambda *_: None)
+        times.append((time.perf_counter() - clock, time.process_time() - cpu))
+        session.rollback()
+        planner = Planner(session, gate.vault, order)
+        plans = [solve(planner.problem, each) for each in (seed, seed + 100)]
+        ratios.append(gains(planner, plans[0]))
+        repeats.append(repeated(*plans))
+    (seconds, cpu), (by_count, by_harm) = np.median(times, axis=0), np.mean(ratios, axis=0)
+    return (
+        f"{district or 'Whole city'}, {cars} cars of {minutes} min: {seconds:.1f} s "
+        f"({cpu:.1f} s of CPU outside the database, load {os.getloadavg()[0]:.1f}); harm covered "
+        f"{by_count:+.0%} on the forecast's order, {by_harm:+.0%} on the order of harm; "
+        f"{np.mean(repeats):.0%} of visits repeat under another seed"
+    )
+
+
+if __name__ == "__main__":
+    with scratch_home():
+        measure("init", "--timezone", ZONE)
+        measure("layers", "load", DC / "context.gpkg")
+        measure("import", DC / "incidents_2017_2021.csv.gz")
+        measure("import", DC / "incidents_2017_with_times.csv.gz", "--utc-is-local")
+        measure("forecast", "--as-of", DAY, "--method", "mixture", "--publish")
+        with operator_gate() as gate:
+            for case in CASES:
+                print(run(gate, *case), flush=True)

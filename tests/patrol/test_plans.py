@@ -1,0 +1,255 @@
+import json
+import random
+from collections import Counter
+from datetime import date, datetime, timedelta
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import pytest
+import shapely
+
+from beatcast.patrol.orders import Order
+from beatcast.patrol.planning import make_plan
+from beatcast_worker.execution import execute
+from tests.support import PLANTED_ELSEWHERE, read_csv, table
+
+# The city's published forecast covers the week from this day.
+DAY = "2025-01-01"
+GPX = "{http://www.topografix.com/GPX/1/1}"
+
+
+class Desk:
+    """One user's work on the plans of Central, with their jobs run in this process."""
+
+    def __init__(self, city, user="central-supervisor"):
+        self.city, self.api = city, city.api(user)
+
+    def finish(self, answer):
+        """The plan, or why there is none."""
+        if answer.is_error:
+            return answer.json()["detail"]
+
+        def work(session, job, progress):
+            order, vault = Order.model_validate(job.params), self.city.installation.vault
+            return {"plan": make_plan(session, vault, order, job.made_by, progress).id}
+
+        number = answer.json()["job"]["id"]
+        execute(self.city.installation, number, work)
+        job = self.api.get(f"/jobs/{number}").json()
+        return job["error"] or self.get(f"plans/{job['result']['plan']}")
+
+    def get(self, path, **query):
+        answer = self.api.get(f"/patrol/{path}", params={"district": "Central"} | query)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def plan(self, day=DAY, shift="Evening", cars=2, minutes=60, **more):
+        body = {"district": "Central", "day": day, "shift": shift, "cars": cars, "minutes": minutes}
+        return self.finish(self.api.post("/patrol/plans", json=body | more))
+
+    def ask(self, plan, **changes):
+        body = {name: plan[name] for name in ("version", "cars", "minutes")} | changes
+        return self.api.put(f"/patrol/plans/{plan['id']}", json=body)
+
+    def change(self, plan, **changes):
+        return self.finish(self.ask(plan, **changes))
+
+    def issue(self, plan):
+        return self.api.post(f"/patrol/plans/{plan['id']}/issue", json={"version": plan["version"]})
+
+    def set_rules(self, **changes):
+        rules = self.get("setting")["rules"] | changes
+        assert self.city.api().put("/patrol/rules", json=rules).status_code == 204
+
+
+def mark(kind, place, **more):
+    longitude, latitude = place["position"]
+    return {"kind": kind, "longitude": longitude, "latitude": latitude, "reason": "Asked", **more}
+
+
+def positions(plan):
+    return [place["position"] for place in plan["places"]]
+
+
+def test_a_week_of_plans_keeps_to_the_district_the_vetoes_and_the_cap(city):
+    desk, draw, spent = Desk(city), random.Random(0), Counter()
+    desk.set_rules(weekly_cap=40)
+    (outline,) = city.sql(
+        "SELECT ST_AsText(shape) FROM features WHERE name = 'Central' AND ST_Dimension(shape) = 2"
+    )
+    first = desk.plan("2025-01-05")
+    top = first["places"][0]
+    assert "forecast of all offences" in first["basis"]
+    assert "follow the streets" in first["basis"]
+    assert " & " in top["name"]
+    assert top["reason"].startswith(("Mostly", "Partly"))
+    assert 0 < top["probability"] < 1 < top["times_average"]
+    waiting = desk.change(first, marks=[mark("veto", top, until="2025-01-31")])
+
+    for day, shift in ((1, "Evening"), (1, "Night"), (2, "Evening"), (3, "Day")):
+        plan = desk.plan(f"2025-01-0{day}", shift, draw.randint(3, 5), draw.randint(60, 150))
+        assert desk.issue(plan).status_code == 204
+        assert top["position"] not in positions(plan)
+        assert shapely.contains_xy(shapely.from_wkt(outline[0]), positions(plan)).all()
+        for visit in plan["visits"]:
+            assert plan["starts"] < visit["start"] < visit["end"] <= plan["ends"]
+            spent[tuple(plan["places"][visit["place"] - 1]["position"])] += visit["minutes"]
+    assert 28 < max(spent.values()) <= 40
+    assert "reached the weekly cap" in " ".join(plan["notes"])
+    assert "weekly cap is the limit" in desk.issue(waiting).json()["detail"]
+    full = {"position": max(spent, key=spent.get)}
+    assert "weekly cap is the limit" in desk.change(waiting, marks=[mark("pin", full)])
+    assert len(desk.get("week", day=DAY)["full"]) == sum(used > 28 for used in spent.values())
+
+
+def test_changing_a_plan(city):
+    desk, colleague = Desk(city), Desk(city, "supervisor")
+    assert "at least 15" in desk.plan(minutes=14)
+    assert "it has 480 minutes" in desk.plan(minutes=481)
+    assert "no district named" in desk.plan(district="West End")
+    plan = desk.plan(cars=3)
+    assert "central-supervisor changed" in colleague.plan()
+    outside = {"position": [float(PLANTED_ELSEWHERE[axis]) for axis in ("Longitude", "Latitude")]}
+    assert "outside Central" in desk.change(plan, marks=[mark("pin", outside)])
+    assert "reason" in desk.change(plan, marks=[mark("veto", plan["places"][0], reason=" ")])
+    pins = [mark("pin", plan["places"][-1]), mark("pin", plan["runners_up"][-1])]
+    assert "2 places are pinned" in desk.change(plan, cars=1, minutes=15, marks=pins)
+
+    # Both start from the same version, and both jobs are accepted. Only the first may count.
+    mine, theirs = desk.ask(plan, cars=2, marks=pins), colleague.ask(plan, cars=5)
+    changed = desk.finish(mine)
+    assert "central-supervisor changed" in colleague.finish(theirs)
+    assert colleague.ask(plan, cars=5).status_code == colleague.issue(plan).status_code == 409
+    assert {visit["car"] for visit in changed["visits"]} == {1, 2}
+    assert all([pin["longitude"], pin["latitude"]] in positions(changed) for pin in pins)
+    assert desk.ask(changed, marks=pins[:1], replan=False).json() == {"job": None}
+    kept = desk.get(f"plans/{plan['id']}")
+    assert (kept["visits"], len(kept["marks"])) == (changed["visits"], 1)
+
+    assert desk.issue(kept).status_code == 204
+    issued = desk.get(f"plans/{plan['id']}")
+    draft = desk.change(issued, cars=1)
+    shift = desk.get("shift", day=DAY, shift="Evening")
+    assert (shift["issued"], shift["draft"]) == (issued, draft)
+    assert desk.issue(draft).status_code == 204
+    old, new = desk.get("week", day=DAY)["plans"]
+    assert [visit | {"in_force": True} for visit in old["visits"]] == issued["visits"]
+    assert [{visit["in_force"] for visit in it["visits"]} for it in (old, new)] == [{False}, {True}]
+
+    gpx = ElementTree.fromstring(desk.api.get(f"/patrol/plans/{plan['id']}/visits.gpx?car=2").text)
+    features = desk.get(f"plans/{plan['id']}/visits.geojson", car=2)["features"]
+    route = [[float(it.get("lon")), float(it.get("lat"))] for it in gpx.iter(f"{GPX}rtept")]
+    assert route == [feature["geometry"]["coordinates"] for feature in features] != []
+
+
+def test_a_plan_tells_a_supervisor_nothing_new(city):
+    desk, admin = Desk(city), Desk(city, "admin")
+    later = "2025-01-20"
+    city.run("forecast", "--as-of", later, "--method", "count")
+    plan = admin.plan(later)
+    assert plan["notes"][0].startswith("No published forecast")
+    assert "Domestic violence" not in json.dumps(desk.get("setting"))
+    sensitive = city.sql("SELECT id FROM offences WHERE label = 'Domestic violence'")[0][0]
+    assert sensitive not in city.sql("SELECT outlook FROM patrol_plans")[0][0]["offence_ids"]
+
+    command = f"patrol plan --date {later} --start 08:00 --units 1 --minutes 30 --district Central"
+    city.run(*command.split())
+    assert admin.get("shift", day=later, shift="Evening")["others"] == ["08:00–16:00", "Evening"]
+    assert desk.get("shift", day=later, shift="Evening")["others"] == ["Evening"]
+    assert desk.api.get(f"/patrol/plans/{plan['id'] + 1}").status_code == 404
+    assert "not published" in admin.issue(admin.get(f"plans/{plan['id'] + 1}")).text
+    elsewhere = admin.plan(district="West End")
+    assert admin.issue(elsewhere).status_code == 204
+    assert desk.api.get(f"/patrol/plans/{elsewhere['id']}/visits.gpx").status_code == 404
+    visit = f"/patrol/visits/{elsewhere['visits'][0]['id']}"
+    assert desk.api.put(visit, json={"minutes": 5}).status_code == 404
+
+    recent = desk.get("recent", day="2024-12-21", shift="Day")
+    assert ("Robbery", "2024-12-20T14:00-06:00") in [
+        (it["offence"], it["occurred"]) for it in recent["incidents"]
+    ]
+    assert min(it["occurred"] for it in recent["incidents"]) >= "2024-12-18"
+    main = plan["places"][0]["main_offence"]
+    city.sql("UPDATE offence_groups SET sensitive = true WHERE name = :name", name=main)
+    assert main not in json.dumps(desk.get(f"plans/{plan['id']}"))
+
+
+def test_following_up(city):
+    desk, day = Desk(city), "2024-12-10"
+    plan = desk.plan(day, "Night", cars=4, minutes=90, controls=True)
+    assert desk.issue(plan).status_code == 204
+    held = shapely.union_all([shapely.Polygon(ring) for ring in plan["held_back"]])
+    assert not shapely.contains_xy(held, positions(plan)).any()
+    (outlook,) = city.sql("SELECT outlook FROM patrol_plans")[0]
+    assert len(outlook["count_map"]) == len(plan["places"])
+    before = desk.get("week", day=day)["score"]
+    uncounted = next(at for at in positions(plan) if at not in outlook["count_map"])
+    times = ("10 21:55", "10 22:05", "11 05:55", "11 06:05")
+    rows = [
+        f"N{n},Robbery,2024-12-{at},{uncounted[0]},{uncounted[1]}" for n, at in enumerate(times)
+    ]
+    city.load(table(*rows))
+    assert Counter(desk.get("week", day=day)["score"]) - Counter(before) == {
+        "incidents": 2,
+        "in_plan": 2,
+    }
+
+    desk.api.put(f"/patrol/visits/{plan['visits'][-1]['id']}", json={"minutes": 0})
+    first, second = plan["visits"][:2]
+    a, b = (plan["places"][visit["place"] - 1]["position"] for visit in (first, second))
+    log = table(
+        f"Car {first['car']};{first['start']};20;{a[0]};{a[1]}",
+        f"{second['car']};{second['start'][:16]};10;{b[0] + 0.0004};{b[1]}",
+        f"9;2024-12-12 09:00;200;{a[0]};{a[1]}",
+        f"9;2024-12-12 11:00;;{a[0]};{a[1]}",
+        f"9;2024-12-12 10:00;15;{PLANTED_ELSEWHERE['Longitude']};{PLANTED_ELSEWHERE['Latitude']}",
+        header="Unit;Arrived;Minutes;Lon;Lat",
+    )
+
+    def imported(content):
+        return desk.api.post("/patrol/visits", content=content).json()
+
+    others = {"blank": 1, "elsewhere": 1}
+    assert imported(log) == {"planned": 2, "unplanned": 1, "unchanged": 0} | others
+    assert imported(log) == {"planned": 0, "unplanned": 0, "unchanged": 3} | others
+    assert "line 2, the minutes" in imported(log.replace(";20;", ";long;"))["detail"]
+    sheet = desk.api.get(f"/patrol/plans/{plan['id']}/visits.csv").text
+    assert imported(sheet)["blank"] == len(read_csv(sheet)) == len(plan["visits"])
+
+    week = desk.get("week", day=day)
+    visits = week["plans"][0]["visits"]
+    assert [visits[at]["delivered"] for at in (0, 1, 2, -1)] == [20, 10, None, 0]
+    assert week["full"][0]["name"] == plan["places"][first["place"] - 1]["name"]
+    assert week["full"][0]["minutes"] >= 220
+    counted = 200 + 20 + 10 + sum(visit["minutes"] for visit in visits[2:-1])
+    assert sum(row["minutes"] for row in week["neighbourhoods"]) == counted
+    residents = city.sql("SELECT max(population) FROM features WHERE name = 'Central'")[0][0]
+    (own,) = desk.get("week", day=day, areas="districts")["neighbourhoods"]
+    assert (own["name"], own["residents"]) == ("Central", pytest.approx(residents, 0.02))
+    assert week["effect"]["open"]["places"] + len(plan["held_back"]) == len(outlook["trial"]) == 12
+
+
+def test_the_command_needs_nothing_but_an_export(agency):
+    draw, first = random.Random(0), date(2024, 8, 1)
+    rows = [
+        f"C{n},Theft,{first + timedelta(days=n)},{-77.05 + draw.randrange(5) * 0.004:.4f},"
+        f"{38.88 + draw.randrange(4) * 0.003:.4f}"
+        for n in range(93)
+    ]
+    agency.load(table(*rows))
+    # The clocks go back in this night.
+    command = "patrol plan --date 2024-11-02 --start 22:00 --hours 8 --units 2 --minutes 120 --json"
+    result = agency.invoke(*command.split(), "--seed", 5)
+    for note in ("one is made first", "shifts cannot be told apart", "too thin to rank"):
+        assert note in result.stderr
+    assert agency.run(*command.split(), "--seed", 5) == result.stdout
+    assert agency.sql("SELECT count(*) FROM forecasts") == [(1,)]
+    visits = json.loads(result.stdout)["visits"]
+    assert [*visits[0]] == ["unit", "start", "minutes", "travel_minutes", "longitude", "latitude"]
+    assert {visit["start"][-6:] for visit in visits} == {"-04:00", "-05:00"}
+    assert max(visit["start"] for visit in visits) < "2024-11-03T05:00"
+    for a, b in pairwise(visit for visit in visits if visit["unit"] == 1):
+        apart = datetime.fromisoformat(b["start"]) - datetime.fromisoformat(a["start"])
+        assert apart >= timedelta(minutes=a["minutes"] + b["travel_minutes"])
+    assert "length is the limit" in agency.refusal(*command.replace("120", "481").split())
+    assert "no recent history" in agency.refusal(*command.replace("2024", "2026").split())
