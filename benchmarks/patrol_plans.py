@@ -64,7 +64,7 @@ def gains(planner: Planner, stops: list[Stop]) -> list[float]:
 
 
 def repeated(first: list[Stop], second: list[Stop]) -> float:
-    """The share of visits that the other plan has at the same place, within a quarter of an hour."""
+    """The share of visits that the other plan has at the same place, within 15 minutes."""
     return np.mean(
         [any(a.place == b.place and abs(a.start - b.start) <= 15 for b in second) for a in first]
     )
