@@ -179,5 +179,5 @@ def test_a_huge_pile_is_refused():
 def test_a_chain_runs_step_by_step_and_includes_its_limits():
     points = np.array([[0, 0], [200, 0], [400, 0], [601, 0], [400, 0]], float)
     pairs = close_pairs(points, np.array([0, 14, 28, 29, 43]), 400, 28)
-    chain, follows = chains(pairs, 5, 200, 14)
-    assert (chain.tolist(), follows.tolist()) == ([0, 0, 0, 1, 2], [-1, 0, 1, -1, -1])
+    chain, links = chains(pairs, 5, 200, 14)
+    assert (chain.tolist(), links.tolist()) == ([0, 0, 0, 1, 2], [[0, 1], [1, 2]])

@@ -2,20 +2,17 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from beatcast.analysis.arrays import Ints
 from beatcast.analysis.knox import ClosePairs
 
 
 def chains(pairs: ClosePairs, incidents: int, metres: float, days: int) -> tuple[Ints, Ints]:
-    """Each incident's chain, and the nearest earlier incident that it follows, or else -1."""
+    """Each incident's chain, and the shortest set of pairs that holds every chain together."""
     linked = (pairs.metres <= metres) & (pairs.days <= days)
-    first, second = pairs.first[linked], pairs.second[linked]
-    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), (incidents, incidents))
-    chain = connected_components(graph, directed=False)[1].astype(np.int64)
-    nearest_first = np.lexsort((pairs.days[linked], pairs.metres[linked]))
-    followers, at = np.unique(second[nearest_first], return_index=True)
-    follows = np.full(incidents, -1)
-    follows[followers] = first[nearest_first][at]
-    return chain, follows
+    # To the graph, a length of zero would be no link.
+    lengths, ends = pairs.metres[linked] + 1, (pairs.first[linked], pairs.second[linked])
+    tree = minimum_spanning_tree(sparse.csr_array((lengths, ends), (incidents, incidents)))
+    chain = connected_components(tree, directed=False)[1]
+    return chain.astype(np.int64), np.column_stack(tree.nonzero()).astype(np.int64)

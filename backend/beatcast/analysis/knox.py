@@ -34,7 +34,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class ClosePairs:
-    """Pairs of incidents by number, the earlier first."""
+    """Pairs of incidents by number."""
 
     first: Ints
     second: Ints
@@ -133,9 +133,7 @@ def close_pairs(points: Floats, days: Ints, metres: float, lag: int) -> ClosePai
     a, b = tree.query_pairs(metres, p=np.inf, output_type="ndarray").T
     apart = _distances(points, a, b)
     inside = apart <= metres
-    a, b, apart = a[inside], b[inside], apart[inside]
-    swap = days[a] > days[b]
-    return ClosePairs(np.where(swap, b, a), np.where(swap, a, b), apart, abs(days[a] - days[b]))
+    return ClosePairs(a[inside], b[inside], apart[inside], abs(days[a] - days[b])[inside])
 
 
 def _distances(points: Floats, a: Ints, b: Ints) -> Floats:

@@ -44,13 +44,13 @@ export interface Figures {
   rows: string[][];
 }
 
-const NUMBER = /^[-+]?[\d,.]+%?$/;
+const NUMBER = /^[-+−]?[\d,.]+%?$/;
 const FORMULA = /(^|[;\t\r\n])([\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])/g;
 
 /** Text stays text when a spreadsheet opens the file. */
 export function saveCsv({ head, rows }: Figures, name: string) {
   const cell = (text: string) =>
-    `"${(NUMBER.test(text) ? text : text.replace(FORMULA, "$1'$2")).replaceAll('"', '""')}"`;
+    `"${(NUMBER.test(text) ? text.replace("−", "-") : text.replace(FORMULA, "$1'$2")).replaceAll('"', '""')}"`;
   const lines = [head.map((text) => text.replace(/^#/, "")), ...rows];
   save(new Blob(["\ufeff", ...lines.map((row) => `${row.map(cell).join()}\n`)]), `${name}.csv`);
 }

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from sqlalchemy.orm import Session
 
+from beatcast.analysis.arrays import Ints
 from beatcast.analysis.chains import chains
 from beatcast.analysis.knox import Block, knox
 from beatcast.analysis.projection import Projection
 from beatcast.disclosure.trends.near_repeats import (
     Chain,
-    Link,
+    Member,
     NearRepeatOrder,
     NearRepeats,
     Pairs,
@@ -76,15 +77,15 @@ def near_repeats(
     result.near, result.elsewhere = tested((0, ring, 0, spell)), tested((1, ring, 1, spell))
     result.permutations = 0 if found.shuffled is None else found.shuffled.shape[-1]
     progress(0.97, "Naming the chains")
-    chain, follows = chains(found.pairs, rows.height, order.metres, order.days)
+    chain, links = chains(found.pairs, rows.height, order.metres, order.days)
     sizes = np.bincount(chain)
     result.chain_count, result.chained = int((sizes > 1).sum()), int(sizes[sizes > 1].sum())
-    rows = rows.with_row_index().with_columns(chain=chain, follows=follows, size=sizes[chain])
-    result.chains = _listed(session, rows, order.days)
+    rows = rows.with_row_index().with_columns(chain=chain, size=sizes[chain])
+    result.chains = _listed(session, rows, links, order.days)
     return result
 
 
-def _listed(session: Session, rows: pl.DataFrame, days: int) -> list[Chain]:
+def _listed(session: Session, rows: pl.DataFrame, links: Ints, days: int) -> list[Chain]:
     """The longest and the latest chains, longest first."""
     projection = Projection(get_agency(session).srid or 3857)
     positions = projection.points(rows["x"], rows["y"])
@@ -106,14 +107,16 @@ def _listed(session: Session, rows: pl.DataFrame, days: int) -> list[Chain]:
             first_day=part["day"][0],
             last_day=part["day"][-1],
             is_open=part["day"][-1] > open_since,
+            links=positions[
+                links[np.isin(links, part["index"][-LISTED_INCIDENTS:]).all(axis=1)]
+            ].tolist(),
             incidents=[
-                Link(
+                Member(
                     key=row["key"],
                     id=row["id"],
                     offence=labels[row["offence_id"]],
                     day=row["day"],
                     position=positions[row["index"]].tolist(),
-                    follows=positions[row["follows"]].tolist() if row["follows"] >= 0 else None,
                 )
                 for row in part.tail(LISTED_INCIDENTS).iter_rows(named=True)
             ],

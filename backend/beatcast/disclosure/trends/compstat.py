@@ -132,7 +132,7 @@ def period_of(span: Span, known: Completeness) -> Period:
 def _row(offence: str | None, area: str | None, window: Window, *sides: tuple[int, float]) -> Row:
     (now, now_share), (before, before_share) = sides
     found = flag(now, before, now_share, before_share)
-    lower_share = now_share if now < before else before_share
+    lower, higher = (now_share, before_share) if now < before else (before_share, now_share)
     return Row(
         offence=offence,
         area=area,
@@ -141,7 +141,7 @@ def _row(offence: str | None, area: str | None, window: Window, *sides: tuple[in
         before=before,
         z=z_score(now, before),
         flag=found,
-        unsure=not found and now != before and lower_share < WHOLE,
+        unsure=not found and now != before and lower < min(higher, WHOLE),
     )
 
 

@@ -32,26 +32,27 @@ class Pairs(BaseModel):
     p: float
 
 
-class Link(BaseModel):
-    """`follows` is where the nearest earlier incident of the chain lies."""
-
+class Member(BaseModel):
     key: UUID
     id: str | None
     offence: str
     day: date
     position: list[float]
-    follows: list[float] | None
 
 
 class Chain(BaseModel):
-    """`incidents` has the latest of them. An open chain could still grow on the data's last day."""
+    """`incidents` has the latest of them, and `links` the lines between those.
+
+    An open chain could still grow after the data's last day.
+    """
 
     name: str | None
     size: int
     first_day: date
     last_day: date
     is_open: bool
-    incidents: list[Link]
+    incidents: list[Member]
+    links: list[list[list[float]]]
 
 
 class NearRepeats(BaseModel):
@@ -85,6 +86,6 @@ def near_repeats(gate: Gate, request: NearRepeatRequest) -> Answer[NearRepeats]:
     )
     found = answer(gate, Permission.ANALYSE, "near-repeats", order, NearRepeats)
     if found.result and found.result.chains:
-        cases = [link.id for chain in found.result.chains for link in chain.incidents]
+        cases = [it.id for chain in found.result.chains for it in chain.incidents]
         gate.audit(Action.LIST, f"Listed {len(cases):,} records in near-repeat chains", cases)
     return found

@@ -12,20 +12,20 @@ import { Segments } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import { type Days, Download, groupBy, spanName } from "./parts";
 
-interface Link {
+interface Member {
   key: string;
   id: string | null;
   offence: string;
   day: string;
   position: Position;
-  follows: Position | null;
 }
 
 export interface Chain extends Days {
   name: string | null;
   size: number;
   is_open: boolean;
-  incidents: Link[];
+  incidents: Member[];
+  links: Position[][];
 }
 
 interface Props {
@@ -38,7 +38,7 @@ interface Props {
 
 const LISTED = 30;
 const RUNAWAY = 100;
-const first = (chain: Chain) => chain.incidents[0] as Link;
+const first = (chain: Chain) => chain.incidents[0] as Member;
 const nameOf = (chain: Chain) => placeName(chain.name, first(chain).position);
 
 function shapesOf(chain: Chain, colour: Colour | undefined, isChosen: boolean) {
@@ -49,16 +49,16 @@ function shapesOf(chain: Chain, colour: Colour | undefined, isChosen: boolean) {
   };
   const numbers = groupBy(chain.incidents.keys(), (at) => String(chain.incidents[at]?.position));
   return [
-    ...chain.incidents.flatMap((it) => (it.follows ? [line([it.follows, it.position], look)] : [])),
+    ...chain.links.map((ends) => line(ends, look)),
     ...[...numbers.values()].map(([at = 0, ...later]) => {
       const label = isChosen ? `${at + 1}${later.length ? "+" : ""}` : undefined;
-      return point((chain.incidents[at] as Link).position, { ...look, label, radius: 4 });
+      return point((chain.incidents[at] as Member).position, { ...look, label, radius: 4 });
     }),
   ];
 }
 
 function Cases({ chain, onClose }: { chain: Chain; onClose: () => void }) {
-  const [opened, setOpened] = useState<Link>();
+  const [opened, setOpened] = useState<Member>();
   return (
     <div class="stack tight divided">
       <div class="row apart">
@@ -71,10 +71,13 @@ function Cases({ chain, onClose }: { chain: Chain; onClose: () => void }) {
           Show all chains
         </button>
       </div>
-      <Table label="The chain's cases" head={["#Order", "Day", "Offence", "Case"]}>
+      <p class="muted small">
+        On the map, each place shows its first number, and + if more followed.
+      </p>
+      <Table label="The chain's cases" head={["Order", "Day", "Offence", "Case"]}>
         {chain.incidents.map((it, at) => (
           <tr key={it.key}>
-            <td class="number">{at + 1}</td>
+            <td>{at + 1}</td>
             <td class="unbroken">{when(it.day)}</td>
             <td>{it.offence}</td>
             <td>
@@ -173,7 +176,7 @@ export function Chains({ found, chosen, onChoose }: Props) {
           ))}
         </ol>
         <ShapeMap shapes={shapes} onPick={(shape) => shape && onChoose(shape.properties.chain)}>
-          {ended && open && (
+          {ended && open && !current && (
             <Legend
               scale={{
                 title: "Incidents in a chain",

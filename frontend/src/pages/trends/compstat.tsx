@@ -41,8 +41,12 @@ function StandOut({ report, view }: { report: Report; view: View }) {
   return (
     <div class="stack tight">
       <h3>
-        {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out, latest
-        window first
+        {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out{" "}
+        <span class="muted">
+          {!all &&
+            flagged.length > FLAGS_SHOWN &&
+            `(the first ${FLAGS_SHOWN} here, all in the tables)`}
+        </span>
       </h3>
       <ul class="flags">
         {flagged.slice(0, all ? undefined : FLAGS_SHOWN).map((row) => {

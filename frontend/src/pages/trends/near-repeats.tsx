@@ -97,7 +97,7 @@ function KnoxTable({ found }: { found: Found }) {
   return (
     <div class="stack tight knox">
       <div class="row apart">
-        <h3>Knox table: pairs found, against chance</h3>
+        <h3>Knox table: pairs found vs expected by chance</h3>
         <Download name="knox" figures={figures} />
       </div>
       <Table label="Knox table" head={["Distance apart", ...spells.map((name) => `#${name}`)]}>
@@ -111,7 +111,7 @@ function KnoxTable({ found }: { found: Found }) {
                 <b>{it.expected ? `${tone(it) && "▲ "}${ratio(it).toFixed(2)}×` : "–"}</b>
                 <span class="small">
                   {it.expected
-                    ? `${whole(it.observed)} for ${tenths(it.expected)}, ${pValue(it)}`
+                    ? `${whole(it.observed)} vs ${tenths(it.expected)}, ${pValue(it)}`
                     : "no pairs"}
                 </span>
               </td>
@@ -168,15 +168,16 @@ export default function Page() {
   const [isReady, setReady] = useState(false);
   useEffect(() => {
     const burglary = offences.find(({ name }) => /burglar/i.test(name));
-    if (!view.offence && !view.metres)
-      change({ offence: burglary?.name, metres: "200" }, "replace");
-    else if (!view.metres) change({ metres: "200" }, "replace");
+    // A first visit starts with burglary. After it, no offence means all of them.
+    if (!view.metres) change({ offence: view.offence ?? burglary?.name, metres: "200" }, "replace");
     setReady(!!last_day);
   }, []);
   const span = useSpan(view);
   const [metres, days] = [Number(view.metres ?? 200), Number(view.days ?? 14)];
   const order = { ...filterOf(view, span), metres, days };
-  const found = useAnalysis<Found>(isReady ? "/trends/near-repeats" : null, order);
+  const latest = useAnalysis<Found>(isReady ? "/trends/near-repeats" : null, order);
+  // The sentence names the chosen offence, so an old answer must not stand under it.
+  const found = { ...latest, data: latest.loading ? undefined : latest.data };
   const controls = (
     <>
       {" "}
@@ -210,7 +211,7 @@ export default function Page() {
       <Card title="Near repeats" about={describeFilter(view, span)}>
         <Result of={found}>{(data) => <Test found={data} offence={view.offence} />}</Result>
       </Card>
-      {found.data?.near && !found.job && (
+      {found.data?.near && (
         <Chains found={found.data} chosen={view.chain} onChoose={(chain) => change({ chain })} />
       )}
     </Sheet>

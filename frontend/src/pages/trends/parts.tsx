@@ -95,21 +95,17 @@ export function Sheet(props: { controls: ComponentChildren; children: ComponentC
   );
 }
 
-/** An old answer stays, faded, until the new one has come. */
+/** An old answer stays, faded, until the new one has come or a job for it has begun. */
 export function Result<T>(props: {
   of: Loaded<T> & { job?: Job };
   children: (data: T) => ComponentChildren;
 }) {
-  const { job, loading, data } = props.of;
+  const { job, loading } = props.of;
+  if (job) return <JobProgress job={job} />;
   return (
-    <>
-      {job && <JobProgress job={job} />}
-      {!(job && data === undefined) && (
-        <div class="stack result" aria-busy={loading} inert={!!job}>
-          <Awaited of={props.of}>{props.children}</Awaited>
-        </div>
-      )}
-    </>
+    <div class="stack result" aria-busy={loading}>
+      <Awaited of={props.of}>{props.children}</Awaited>
+    </div>
   );
 }
 

@@ -1,7 +1,7 @@
 /** What an evaluation found, in words that claim no more than it can. */
 
 import { Chart, type Ink } from "../../charts/chart";
-import { capital, counted, whole } from "../../format";
+import { addDays, capital, counted, whole } from "../../format";
 import type { Geometry } from "../../map/shapes";
 import { Notes } from "../../ui/feedback";
 import { Figure, Table } from "../../ui/layout";
@@ -72,7 +72,9 @@ function Course({ of: { zones, steps, unit, during } }: { of: Evaluation }) {
       STATES[it.state],
     ]),
   };
-  const start = steps.findIndex((it) => it.last_day >= during.first_day);
+  const start = steps.findIndex(
+    (it) => addDays(it.first_day, unit === "week" ? 3 : 15) >= during.first_day,
+  );
   const options = (ink: Ink, width: number) => ({
     ...frame(
       steps,
@@ -128,7 +130,7 @@ export function Verdict({ of }: { of: Evaluation }) {
       it.square_km.toFixed(2),
       whole(it.before),
       whole(it.during),
-      signed(it.during - it.before).replace("−", "-"),
+      signed(it.during - it.before),
     ]),
   };
   return (
