@@ -170,6 +170,7 @@ class Method(StrEnum):
     MIXTURE = "mixture"
     BOOSTING = "boosting"
     ATTENTION = "attention"
+    CONVLSTM = "convlstm"
     LOGISTIC = "logistic"
     NAIVE_BAYES = "naive-bayes"
     KNN = "knn"
@@ -181,6 +182,14 @@ class Method(StrEnum):
 
 
 CLASSIFIERS = tuple(Method)[tuple(Method).index(Method.LOGISTIC) :]
+EXPLAINED = (
+    Method.AUTO,
+    Method.ATTENTION,
+    Method.BOOSTING,
+    Method.MIXTURE,
+    Method.HAWKES,
+    Method.RISK_TERRAIN,
+)
 Placement = Literal["free", "grid"]
 
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from enum import StrEnum
 
+from beatcast.domain import EXPLAINED
+
 RECENT_DAYS = 28
 
 BACKGROUND = "Area-wide background"
@@ -58,6 +60,12 @@ FRACTIONS = {
     3 / 4: "three quarters",
     9 / 10: "nine tenths",
 }
+
+
+def why_unexplained(method: str) -> str | None:
+    if method in EXPLAINED:
+        return None
+    return f"The method {method} gives no explanation. These do: {', '.join(EXPLAINED)}."
 
 
 def near(kind_of_place: str) -> str:

@@ -6,6 +6,7 @@ export const FAMILIES: Record<string, Record<string, string>> = {
     attention: "Attention",
     boosting: "Boosted trees",
     mixture: "Mix of past rates",
+    convlstm: "Convolutional LSTM",
   },
   Counts: {
     count: "Count map",

@@ -8,7 +8,7 @@ from beatcast import jobs
 from beatcast.accounts import lockout, logins
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
 from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
-from beatcast.store import analyses, backtests, forecasts, uploads
+from beatcast.store import analyses, backtests, explanations, forecasts, uploads
 from beatcast.store import jobs as stored_jobs
 from beatcast.store.jobs import Job
 from beatcast.targets import ForecastOrder
@@ -82,7 +82,7 @@ def tick() -> None:
     settings = installation().settings
     with installation().session() as session:
         lost = stored_jobs.revive_silent(session)
-        for subject in (analyses, uploads, logins, lockout, backtests, stored_jobs):
+        for subject in (analyses, explanations, uploads, logins, lockout, backtests, stored_jobs):
             subject.delete_expired(session)
         forecasts.delete_old_drafts(session)
         session.commit()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -13,8 +13,25 @@ from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES, ForecastRequest, LayerKind, Method, Placement
 from beatcast.errors import Refusal
 
+if TYPE_CHECKING:
+    from beatcast.disclosure.gate import Gate
+
 DATE = click.DateTime(["%Y-%m-%d"])
 METHOD = click.Choice([method.value for method in Method])
+AS_OF = click.option(
+    "--as-of",
+    type=DATE,
+    metavar="DATE",
+    help="The period's first day. Default: the day after the data ends.",
+)
+ONE_METHOD = click.option(
+    "--method",
+    type=METHOD,
+    metavar="NAME",
+    default="auto",
+    show_default=True,
+    help=f"One of {', '.join(Method)}.",
+)
 SHARED_OPTIONS = (
     click.option(
         "--offence",
@@ -48,28 +65,25 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _given(as_of: datetime | None, options: dict[str, Any]) -> dict[str, Any]:
+def given_options(as_of: datetime | None, options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if {"coverage", "boxes"} <= given.keys():
         raise Refusal("Give --coverage or --boxes, not both.")
     return given | {"as_of": as_of and as_of.date()}
 
 
+def write_files(gate: "Gate", forecast_id: int, output: Path | None, hotspots: Path | None) -> None:
+    from beatcast.disclosure.forecast_exports import export_cells, export_hotspots
+
+    if output:
+        write_private(output, export_cells(gate, forecast_id))
+    if hotspots:
+        write_private(hotspots, json.dumps(export_hotspots(gate, forecast_id)).encode())
+
+
 @click.command()
-@click.option(
-    "--as-of",
-    type=DATE,
-    metavar="DATE",
-    help="The period's first day. Default: the day after the data ends.",
-)
-@click.option(
-    "--method",
-    type=METHOD,
-    metavar="NAME",
-    default="auto",
-    show_default=True,
-    help=f"One of {', '.join(Method)}.",
-)
+@AS_OF
+@ONE_METHOD
 @shared_options
 @click.option(
     "--by", type=click.Choice(["districts", "beats"]), help="Also print totals and rates."
@@ -87,19 +101,14 @@ def forecast(
     from beatcast.disclosure import forecast_exports, forecasts
     from beatcast_worker.tasks.forecast import make_forecast
 
-    request = ForecastRequest(**_given(as_of, options))
+    request = ForecastRequest(**given_options(as_of, options))
     with operator_gate() as gate:
         session, order = gate.open(Permission.RUN_FORECASTS), forecasts.order(gate, request)
         made = make_forecast(session, order, gate.caller.name, step_printer())
         areas = forecast_exports.area_totals(gate, made.id, LayerKind(by)) if by else []
         if publish:
             forecasts.set_published(gate, made.id, True)
-        if output:
-            write_private(output, forecast_exports.export_cells(gate, made.id))
-        if hotspots:
-            write_private(
-                hotspots, json.dumps(forecast_exports.export_hotspots(gate, made.id)).encode()
-            )
+        write_files(gate, made.id, output, hotspots)
         detail = forecasts.forecast_detail(gate, made.id)
     for note in (*detail.findings, *detail.notes):
         say(note)
@@ -155,7 +164,7 @@ def backtest(
     from beatcast.cli.backtesting import leaderboard, run_here
     from beatcast.disclosure.backtests import BacktestRequest
 
-    request = BacktestRequest(**_given(as_of, options))
+    request = BacktestRequest(**given_options(as_of, options))
     with operator_gate() as gate:
         detail = run_here(gate, request, output, hotspots)
     click.echo(detail.model_dump_json() if as_json else leaderboard(detail))

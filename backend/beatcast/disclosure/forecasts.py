@@ -1,6 +1,7 @@
 """Forecasts: which a caller may see, and how much of each."""
 
 from datetime import UTC, date, datetime
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import select
 
 from beatcast import jobs
+from beatcast.analysis.arrays import Flags, Floats
 from beatcast.analysis.projection import Projection
+from beatcast.analysis.squares import Squares
 from beatcast.disclosure.counts import Cell, Ring, as_cells, as_squares
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
@@ -30,6 +33,8 @@ from beatcast.store.forecasts import (
 from beatcast.store.layers import place_names, shapes_of
 from beatcast.targets import ForecastOrder, order_forecast
 
+AnySquare = TypeVar("AnySquare", bound=Square)
+
 
 class ForecastEntry(BaseModel):
     model_config = ConfigDict(from_attributes=True)
@@ -46,6 +51,7 @@ class ForecastEntry(BaseModel):
     published: bool
     published_at: datetime | None
     outdated: bool
+    unexplained: str | None
 
 
 class Box(BaseModel):
@@ -94,7 +100,7 @@ def request_forecast(gate: Gate, request: ForecastRequest) -> Requested:
 def list_forecasts(gate: Gate) -> list[ForecastEntry]:
     session = gate.open(Permission.PUBLISHED_FORECASTS)
     query = select(Forecast).order_by(Forecast.id.desc()).limit(1000)
-    visible = [forecast for forecast in session.scalars(query) if _is_visible(gate, forecast)]
+    visible = [forecast for forecast in session.scalars(query) if is_visible(gate, forecast)]
     return [ForecastEntry.model_validate(forecast) for forecast in visible[:100]]
 
 
@@ -114,13 +120,13 @@ def scored_publications(gate: Gate) -> list[Scored]:
             ),
         )
         for forecast in session.scalars(query.limit(60)).all()
-        if _is_visible(gate, forecast)
+        if is_visible(gate, forecast)
     ]
 
 
 def get_forecast(gate: Gate, forecast_id: int) -> Forecast:
     forecast = gate.open(Permission.PUBLISHED_FORECASTS).get(Forecast, forecast_id)
-    if forecast is None or not _is_visible(gate, forecast):
+    if forecast is None or not is_visible(gate, forecast):
         raise NotFound("There is no such forecast among those you may see.")
     return forecast
 
@@ -140,10 +146,33 @@ def squares(gate: Gate, forecast: Forecast, table: type[Square]) -> pl.DataFrame
     found = found.with_row_index("rank", offset=1)
     if gate.covers(forecast.districts):
         return found
-    districts = shapes_of(session, LayerKind.DISTRICTS)
-    own = [d.geometry for d in districts if d.name in (gate.caller.districts or ())]
-    centres = found["longitude"].to_numpy(), found["latitude"].to_numpy()
-    return found.filter(shapely.intersects_xy(shapely.union_all(own), *centres))
+    return found.filter(_in_own_districts(gate, found.select("longitude", "latitude").to_numpy()))
+
+
+def square_at(
+    gate: Gate, forecast: Forecast, table: type[AnySquare], x: float, y: float
+) -> AnySquare | None:
+    """The cell or box that holds the point, if its centre is in the caller's area."""
+    session, side = gate.open(Permission.PUBLISHED_FORECASTS), forecast.cell
+    near = table.x.between(x - side, x + side), table.y.between(y - side, y + side)
+    for square in session.scalars(
+        select(table).where(table.forecast_id == forecast.id, *near)
+    ).all():
+        shape = shape_of(square, forecast)
+        if shape.holding(np.array([x]), np.array([y]))[0] == 0:
+            centre = Projection(forecast.srid).points(shape.x, shape.y)
+            is_own = gate.covers(forecast.districts) or _in_own_districts(gate, centre)[0]
+            return square if is_own else None
+    return None
+
+
+def shape_of(square: Square, forecast: Forecast) -> Squares:
+    x, y, angle = np.array([[square.x], [square.y], [square.angle]])
+    return Squares(x, y, angle, forecast.cell)
+
+
+def above_average(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.filter(pl.col("expected") >= pl.col("expected").mean(), pl.col("expected") > 0)
 
 
 def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
@@ -174,8 +203,7 @@ def forecast_detail(gate: Gate, forecast_id: int) -> ForecastDetail:
 def drawn_cells(gate: Gate, forecast_id: int) -> list[Cell]:
     """The cells at or above the average. The rest stay clear on the map."""
     forecast = get_forecast(gate, forecast_id)
-    cells = squares(gate, forecast, ForecastCell)
-    raised = cells.filter(pl.col("expected") >= pl.col("expected").mean(), pl.col("expected") > 0)
+    raised = above_average(squares(gate, forecast, ForecastCell))
     return as_cells(raised, "expected", forecast.srid, forecast.cell)
 
 
@@ -198,10 +226,16 @@ def set_published(gate: Gate, forecast_id: int, published: bool) -> None:
     gate.audit(Action.PUBLISH, f"{'Published' if published else 'Withdrew'} forecast {forecast_id}")
 
 
-def _is_visible(gate: Gate, forecast: Forecast) -> bool:
+def is_visible(gate: Gate, forecast: Forecast) -> bool:
     if not gate.labels.keys() >= set(forecast.offence_ids):
         return False
     if gate.may(Permission.RUN_FORECASTS) and gate.covers(forecast.districts):
         return True
     limit, scope = gate.caller.districts, forecast.districts
     return forecast.published and (limit is None or scope is None or not {*limit}.isdisjoint(scope))
+
+
+def _in_own_districts(gate: Gate, points: Floats) -> Flags:
+    districts = shapes_of(gate.open(Permission.BASE_MAP), LayerKind.DISTRICTS)
+    own = [d.geometry for d in districts if d.name in (gate.caller.districts or ())]
+    return np.asarray(shapely.intersects_xy(shapely.union_all(own), points[:, 0], points[:, 1]))

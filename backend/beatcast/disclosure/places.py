@@ -35,7 +35,6 @@ class Outlook(BaseModel):
     expected: float
     probability: float
     times_average: float
-    factors: dict[str, float]
 
 
 class Place(BaseModel):
@@ -90,19 +89,15 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
 
 def _outlook(gate: Gate, forecast: Forecast, x: float, y: float) -> tuple[Squares, Outlook] | None:
     """That of the hotspot box at the point, or else of the cell."""
-    session = gate.open(Permission.PUBLISHED_FORECASTS)
     boxes, cells = (forecasts.squares(gate, forecast, table) for table in (Hotspot, ForecastCell))
     for table, found in ((Hotspot, boxes), (ForecastCell, cells)):
         at = int(as_squares(found, forecast.cell).holding(np.array([x]), np.array([y]))[0])
         if at >= 0:
-            stored = session.get_one(table, (forecast.id, found["x"][at], found["y"][at]))
+            expected = found["expected"][at]
             return as_squares(found[at], forecast.cell), Outlook(
                 box_rank=found["rank"][at] if table is Hotspot else None,
-                expected=stored.expected,
+                expected=expected,
                 probability=found["probability"][at],
-                times_average=stored.expected
-                * cells.height
-                / (float(cells["expected"].sum()) or 1),
-                factors=dict(zip(forecast.factor_names, stored.factors or [], strict=False)),
+                times_average=expected * cells.height / (float(cells["expected"].sum()) or 1),
             )
     return None

@@ -6,8 +6,10 @@ import polars as pl
 from sqlalchemy import ARRAY, REAL, ForeignKey, Integer, delete, func, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from beatcast.reasons import why_unexplained
 from beatcast.store import backtests
 from beatcast.store.database import Base, copy_in, read_frame
+from beatcast.store.explanations import TokenSet
 
 DRAFTS_KEPT = 200
 
@@ -39,6 +41,12 @@ class Forecast(Base):
     # A forecast that was ever published stays on record, so that misses cannot be hidden.
     published_at: Mapped[datetime | None]
     outdated: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def unexplained(self) -> str | None:
+        """Why it has no explanation, if it has none."""
+        erased = "This forecast's explanation has been erased. A new forecast will have one."
+        return None if self.factor_names else why_unexplained(self.method) or erased
 
 
 class Square(Base):
@@ -91,6 +99,17 @@ def squares_of(session: Session, table: type[Square], forecast_id: int) -> pl.Da
     return read_frame(session, ordered, x=float, y=float, angle=float, expected=float)
 
 
+def factors_of(session: Session, table: type[Square], forecast: Forecast) -> pl.DataFrame:
+    """Each square's x and y, and a column per factor."""
+    # As text: the driver takes ten times as long over arrays.
+    query = select(table.x, table.y, func.array_to_string(table.factors, " "))
+    found = read_frame(
+        session, query.where(table.forecast_id == forecast.id), x=float, y=float, all=str
+    )
+    values = pl.col("all").str.split(" ").cast(pl.List(float))
+    return found.with_columns(values.list.to_struct(fields=forecast.factor_names)).unnest("all")
+
+
 def find_current(session: Session, request_key: str) -> Forecast | None:
     query = select(Forecast).where(Forecast.request_key == request_key, ~Forecast.outdated)
     return session.scalar(query.order_by(Forecast.id.desc()).limit(1))
@@ -115,6 +134,8 @@ def forget_since(session: Session, known_day: date) -> None:
     )
     backtests.delete_all(session)
     kept = select(Forecast.id).where(Forecast.origin > known_day)
+    session.execute(update(Forecast).where(Forecast.origin > known_day).values(factor_names=[]))
+    session.execute(delete(TokenSet).where(TokenSet.forecast_id.in_(kept)))
     for table in (ForecastCell, Hotspot):
         session.execute(update(table).where(table.forecast_id.in_(kept)).values(factors=None))
 

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { follow, get, send } from "../api";
 import { addDays, period } from "../format";
 import { useLoad } from "../hooks";
+import { methodName } from "../methods";
 import { may, useOverview } from "../session";
 import type { Cell, Job, Position } from "../types";
 import type { MapState } from "./state";
@@ -21,6 +22,7 @@ export interface ForecastEntry {
   published: boolean;
   published_at: string | null;
   outdated: boolean;
+  unexplained: string | null;
 }
 
 export interface Outcome {
@@ -58,6 +60,17 @@ export interface Forecast extends ForecastEntry {
 
 export const periodOf = ({ origin, days }: ForecastEntry) =>
   period(origin, addDays(origin, days - 1));
+
+export const describeForecast = (entry: ForecastEntry) =>
+    [
+      entry.offence ?? "All offences",
+      periodOf(entry),
+      methodName(entry.method),
+      entry.published && "published",
+      entry.outdated && "out of date",
+    ]
+      .filter(Boolean)
+      .join(" · ");
 
 export const settingsOf = (forecast: ForecastEntry): MapState => ({
   forecast: String(forecast.id),

@@ -2,17 +2,19 @@
 
 import { useMemo } from "preact/hooks";
 import { addDays, percent, placeName, rounded } from "../format";
-import { CELL_SIZES, METHODS, methodName, PERIODS, PLACEMENTS } from "../methods";
+import { CELL_SIZES, METHODS, PERIODS, PLACEMENTS } from "../methods";
 import { may, useOverview } from "../session";
 import { Awaited, JobProgress, Progress } from "../ui/feedback";
-import { type Choice, Input, Select } from "../ui/forms";
+import { type Choice, Input, Segments, Select } from "../ui/forms";
 import {
   type Forecast,
   type ForecastEntry,
-  periodOf,
+  describeForecast,
   settingsOf,
   useForecast,
 } from "./forecast-data";
+import { useGet } from "../hooks";
+import { type Drivers, drawDrivers } from "./forecast-drivers";
 import { Summary } from "./forecast-summary";
 import { OffenceSelect, Ranking } from "./parts";
 import { asText, type MapState, withoutBlanks } from "./state";
@@ -25,20 +27,10 @@ function including(choices: Choice[], value: string, label: string): Choice[] {
 }
 
 function Saved({ forecast, change }: { forecast: Forecast } & Pick<Context, "change">) {
-  const describe = (entry: ForecastEntry) =>
-    [
-      entry.offence ?? "All offences",
-      periodOf(entry),
-      methodName(entry.method),
-      entry.published && "published",
-      entry.outdated && "out of date",
-    ]
-      .filter(Boolean)
-      .join(" · ");
   return (
     <Select
       label={may("run_forecasts") ? "Saved forecasts" : "Published forecast"}
-      choices={forecast.saved.map((entry) => [String(entry.id), describe(entry)])}
+      choices={forecast.saved.map((entry) => [String(entry.id), describeForecast(entry)])}
       value={String(forecast.id)}
       onValue={(id) =>
         change(settingsOf(forecast.saved.find((entry) => String(entry.id) === id) ?? forecast))
@@ -123,6 +115,8 @@ export function useForecastLayer(
 ): LayerView & { forecast?: Forecast | null } {
   const { state, change, spec, visit } = context;
   const { data: forecast, error, loading, job, reload } = useForecast(state, active);
+  const byDriver = state.colour === "driver" && forecast && !forecast.unexplained;
+  const drivers = useGet<Drivers>(byDriver ? `/forecasts/${forecast.id}/drivers` : null);
   const drawn = useMemo(() => {
     if (!forecast) return { data: {} };
     const title = `Risk against the average ${forecast.cell} m square`;
@@ -142,8 +136,9 @@ export function useForecastLayer(
       kind: index < 10 ? "ranks" : "later_ranks",
       angle: 0,
     }));
-    return { scale, data: { cells, boxes, ranks } };
-  }, [forecast, spec]);
+    const coloured = drivers.data ? drawDrivers(drivers.data, forecast.average, spec) : { scale, cells };
+    return { scale: coloured.scale, data: { cells: coloured.cells, boxes, ranks } };
+  }, [forecast, drivers.data, spec]);
 
   const controls = (
     <>
@@ -154,6 +149,14 @@ export function useForecastLayer(
       )}
       {forecast && !loading && (
         <>
+          {!forecast.unexplained && (
+            <Segments
+              label="Colour the map by"
+              choices={[["", "Risk"], ["driver", "Main driver"]]}
+              value={byDriver ? "driver" : ""}
+              onValue={(colour) => change({ colour })}
+            />
+          )}
           <Summary {...context} forecast={forecast} reload={reload} />
           <Ranking
             title="Hotspot boxes"
@@ -174,6 +177,7 @@ export function useForecastLayer(
   if (job) message = <JobProgress job={job} />;
   else if (loading) message = <Progress step="Loading the forecast" />;
   else if (error) message = <Awaited of={{ error, loading, reload }}>{() => null}</Awaited>;
+  else if (drivers.error) message = drivers.error;
   else if (!forecast)
     message = "No forecast has been published yet. Ask an analyst, or look at past incidents.";
   return { ...drawn, controls, message, forecast };

@@ -1,16 +1,18 @@
 /** The panel for the selected square. */
 
-import { type ComponentChildren, Fragment } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { TimelineChart } from "../charts/timeline";
 import { odds, percent, period, placeName, rounded, when, whole } from "../format";
 import type { Loaded } from "../hooks";
 import { useOverview } from "../session";
 import type { Incident, Position, Timeline } from "../types";
-import { CaseView } from "../ui/case";
-import { CloseButton, Dialog } from "../ui/dialog";
+import { CaseLink } from "../ui/case";
+import { CloseButton } from "../ui/dialog";
 import { Awaited } from "../ui/feedback";
 import { Figure } from "../ui/layout";
+import { Shares } from "../ui/shares";
+import { Why } from "./explanation";
 import { type ForecastEntry, periodOf } from "./forecast-data";
 import type { Shape } from "./shapes";
 import type { Change, MapState } from "./state";
@@ -20,7 +22,6 @@ interface Outlook {
   expected: number;
   probability: number;
   times_average: number;
-  factors: Record<string, number>;
 }
 
 export interface Place {
@@ -34,31 +35,10 @@ export interface Place {
   incidents: Incident[];
 }
 
-function Shares({ of, write }: { of: Record<string, number>; write: (value: number) => string }) {
-  const entries = Object.entries(of)
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, 8);
-  const most = entries[0]?.[1] ?? 1;
-  return (
-    <div class="shares">
-      {entries
-        .filter(([, value]) => value >= most / 100)
-        .map(([name, value]) => (
-          <Fragment key={name}>
-            <span>{name}</span>
-            <i style={{ width: `${(100 * value) / most}%` }} />
-            <span class="number">{write(value)}</span>
-          </Fragment>
-        ))}
-    </div>
-  );
-}
-
 function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: ForecastEntry }) {
   const { districts } = useOverview();
-  const { probability, times_average: times, expected, factors } = outlook;
+  const { probability, times_average: times, expected } = outlook;
   return (
-    <>
       <div class="stack tight">
         <p class="lead">
           <b>{odds(probability, forecast.days)}</b>,{" "}
@@ -73,19 +53,10 @@ function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: Foreca
           {forecast.offence ?? "All offences"}, {periodOf(forecast)}
         </p>
       </div>
-      {Object.keys(factors).length > 0 && (
-        <section class="stack tight divided">
-          <h3>What the forecast rests on</h3>
-          <Shares of={factors} write={(value) => percent(value / expected)} />
-          <p class="muted small">These are what the model weighed, not causes.</p>
-        </section>
-      )}
-    </>
   );
 }
 
 function Latest({ incidents }: { incidents: Incident[] }) {
-  const [opened, setOpened] = useState<Incident>();
   return (
     <section class="stack tight divided">
       <h3>Latest incidents</h3>
@@ -100,21 +71,9 @@ function Latest({ incidents }: { incidents: Incident[] }) {
                 .join(" · ")}
             </span>
           </p>
-          {incident.key && (
-            <button type="button" class="link" onClick={() => setOpened(incident)}>
-              Open
-            </button>
-          )}
+<CaseLink incident={incident} />
         </div>
       ))}
-      {opened?.key && (
-        <Dialog
-          title={opened.id ? `Case ${opened.id}` : "Record"}
-          onClose={() => setOpened(undefined)}
-        >
-          <CaseView which={{ key: opened.key }} />
-        </Dialog>
-      )}
     </section>
   );
 }
@@ -132,7 +91,7 @@ interface Props {
   onMarks?: (marks: Shape[]) => void;
 }
 
-export function PlacePanel({ place, at, span, forecast, onClose, children }: Props) {
+export function PlacePanel({ place, at, span, forecast, onClose, onMarks, children }: Props) {
   const panel = useRef<HTMLElement>(null);
   const rank = place.data?.outlook?.box_rank;
   // Each new place takes the focus.
@@ -158,7 +117,7 @@ export function PlacePanel({ place, at, span, forecast, onClose, children }: Pro
           <>
             {forecast &&
               (outlook ? (
-                <OutlookView outlook={outlook} forecast={forecast} />
+                <><OutlookView outlook={outlook} forecast={forecast} /><Why forecast={forecast} at={at} onMarks={onMarks} /></>
               ) : (
                 <p>The forecast does not cover this place.</p>
               ))}

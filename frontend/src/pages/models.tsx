@@ -4,6 +4,7 @@ import { type Loaded, useGet } from "../hooks";
 import { type ForecastEntry, type Outcome, periodOf } from "../map/forecast-data";
 import { methodName } from "../methods";
 import { ComparisonForm } from "../models/form";
+import { Importance } from "../models/importance";
 import { Results } from "../models/results";
 import { type BacktestEntry, unitOf } from "../models/types";
 import { useOverview } from "../session";
@@ -103,6 +104,7 @@ export default function Models() {
                 <ComparisonForm onStarted={choose} />
               </Card>
             )}
+            <Importance />
             <Publications publications={publications} />
           </div>
         );

@@ -1,5 +1,7 @@
 /** One case in full. Opening it is audited. */
 
+import { useState } from "preact/hooks";
+import { Dialog } from "./dialog";
 import { send } from "../api";
 import { instant, when } from "../format";
 import { useLoad } from "../hooks";
@@ -89,5 +91,23 @@ export function CaseView({ which }: { which: WhichCase }) {
         </div>
       )}
     </Awaited>
+  );
+}
+
+/** Nothing for a masked incident, which cannot be opened. */
+export function CaseLink({ incident: { key, id } }: { incident: Incident }) {
+  const [isOpen, setOpen] = useState(false);
+  if (!key) return null;
+  return (
+    <>
+      <button type="button" class="link" onClick={() => setOpen(true)}>
+        Open
+      </button>
+      {isOpen && (
+        <Dialog title={id ? `Case ${id}` : "Record"} onClose={() => setOpen(false)}>
+          <CaseView which={{ key }} />
+        </Dialog>
+      )}
+    </>
   );
 }

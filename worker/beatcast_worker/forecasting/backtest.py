@@ -1,6 +1,6 @@
 """The runner. It alone holds the future; a live forecast is a backtest with one origin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -49,17 +49,19 @@ class Period:
     def by_cell(self) -> Floats:
         return self.history.units.by_cell(self.prediction.expected)
 
-    def cell_table(self) -> pl.DataFrame:
+    def cell_table(self, factors: Mapping[str, Floats] = {}) -> pl.DataFrame:
         """Each cell's centre and angle, what is expected there, and the parts of that."""
         grid, units = self.history.grid, self.history.units
         place = {"x": grid.west + grid.side / 2, "y": grid.south + grid.side / 2, "angle": 0.0}
-        return pl.DataFrame(place | {name: units.by_cell(part) for name, part in self._parts()})
+        return pl.DataFrame(
+            place | {name: units.by_cell(part) for name, part in self._parts(factors)}
+        )
 
-    def box_table(self) -> pl.DataFrame:
+    def box_table(self, factors: Mapping[str, Floats] = {}) -> pl.DataFrame:
         """The same for the boxes, best first."""
         held = shares_held(self.boxes, self.history.units)
         place = {"x": self.boxes.x, "y": self.boxes.y, "angle": self.boxes.angle}
-        table = pl.DataFrame(place | {name: held @ part for name, part in self._parts()})
+        table = pl.DataFrame(place | {name: held @ part for name, part in self._parts(factors)})
         return table.sort("expected", descending=True, maintain_order=True)
 
     def caveats(self) -> list[str]:
@@ -72,8 +74,8 @@ class Period:
             notes.append("The history is thin, so the ranking of places is rough.")
         return notes
 
-    def _parts(self) -> list[tuple[str, Floats]]:
-        return [("expected", self.prediction.expected), *self.prediction.contributions.items()]
+    def _parts(self, factors: Mapping[str, Floats]) -> list[tuple[str, Floats]]:
+        return [("expected", self.prediction.expected), *factors.items()]
 
 
 def run(

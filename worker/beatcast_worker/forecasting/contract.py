@@ -2,28 +2,39 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beatcast.analysis.arrays import Floats
+from beatcast.analysis.attribution import Token
 from beatcast_worker.forecasting.history import History
+
+Matrix = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Named parts that add up to the expected counts.
+
+    `weights` has a column for each token that is a sum over incidents: see `WeightedUnits`.
+    """
+
+    contributions: dict[str, Floats]
+    tokens: Sequence[Token] = ()
+    weights: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """Expected counts on the history's units, and the named parts they are the sum of, if any.
+    """Expected counts on the history's units. `findings` say what the method learned or chose.
 
-    `findings` say in words what the method learned or chose.
+    Explaining can take longer than predicting, so it is done only when asked for.
     """
 
     expected: Floats
-    contributions: dict[str, Floats] = field(default_factory=dict)
     findings: Sequence[str] = ()
-
-    @classmethod
-    def sum_of(cls, contributions: dict[str, Floats], findings: Sequence[str] = ()) -> Self:
-        return cls(np.sum(list(contributions.values()), axis=0), contributions, findings)
+    explain: Callable[[], Explanation] = lambda: Explanation({})
 
 
 # A model predicts for any later history of the same problem.

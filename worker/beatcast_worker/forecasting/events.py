@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 
 from beatcast.analysis.arrays import Flags, Floats, Ints
+from beatcast.analysis.attribution import spots
 from beatcast.analysis.grid import Grid
-
-SPOTS_ACROSS_A_CELL = 10
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,7 @@ class Events:
 
     @classmethod
     def on(cls, grid: Grid, x: Ints, y: Ints, day: Ints, known: Ints, offence: Ints) -> Self:
-        column, row = (axis * SPOTS_ACROSS_A_CELL // grid.side for axis in (x, y))
-        spot = np.unique(column * 2**31 + row, return_inverse=True)[1]
+        spot = np.unique(spots(x, y, grid.side), return_inverse=True)[1]
         events = cls(x, y, day, known, offence, grid.cell_of(x, y), spot)
         return events.where(events.cell >= 0)
 

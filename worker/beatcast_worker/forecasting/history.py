@@ -60,6 +60,14 @@ class History:
             return np.arange(first - 30, last + 1)
         return first + np.flatnonzero(reporting_days(daily[first - start :]))
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return int(self.observed[0]), int(self.observed[-1])
+
+    @property
+    def period(self) -> Ints:
+        return np.arange(self.origin, self.origin + self.days)
+
     def recent(self, window: int) -> tuple[Events, float]:
         """The target in the last observed days, and what one adds to a rate for the horizon."""
         days = self.observed[self.observed > self.observed[-1] - window]

@@ -6,24 +6,34 @@ total follows recent weeks while places keep their rank for years.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from beatcast.analysis.arrays import Flags, Floats, Ints
 from beatcast.errors import Refusal
-from beatcast_worker.forecasting.contract import Model, Prediction
-from beatcast_worker.forecasting.features import FeatureBuilder, Matrix, Rows
+from beatcast_worker.forecasting.contract import Matrix, Model, Prediction
+from beatcast_worker.forecasting.explaining import batches, explain
+from beatcast_worker.forecasting.features import FeatureBuilder, Rows
 from beatcast_worker.forecasting.history import History
-from beatcast_worker.forecasting.rates import YEAR, fading_weights, fit_total, levels
+from beatcast_worker.forecasting.rates import YEAR, fading_weights
+from beatcast_worker.forecasting.totals import Signs, Total, fit_total
 
 MAX_EXAMPLES = 208
 MAX_ROWS = 400_000
 # Large areas and long records are fitted on fewer examples, which hold more incidents each.
 MAX_WORK = 60_000_000
-ROWS_PREDICTED_AT_ONCE = 150_000
 HELD_OUT_SHARE = 0.2
 INCIDENTS_TO_LEARN_FROM = 200
+
+
+class TooThin(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "There is too little history for this method, which needs about "
+            f"{1.5 * INCIDENTS_TO_LEARN_FROM:.0f} incidents to learn from. Use auto or count."
+        )
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Sample:
     age: Ints
 
     def where(self, keep: Flags | Ints) -> Self:
-        rows = Rows(self.rows.features[keep], self.rows.tokens[keep])
+        rows = Rows(self.rows.features[keep], self.rows.tokens[keep], self.rows.layout)
         return type(self)(rows, self.counts[keep], self.exposure[keep], self.age[keep])
 
     def split(self) -> tuple[Self, Self]:
@@ -54,21 +64,20 @@ class Sample:
 
     def refuse_thin(self) -> None:
         if self.is_thin():
-            raise Refusal(
-                "There is too little history for this method, which needs about "
-                f"{1.5 * INCIDENTS_TO_LEARN_FROM:.0f} incidents to learn from. Use auto or count."
-            )
+            raise TooThin
 
 
 @dataclass(frozen=True)
 class Learned:
-    """`parts` gives a row per unit that adds up to its rate: one column, or one per token."""
+    """`parts` gives a row per unit and a column per token, which add up to its rate."""
 
-    parts: Callable[[Rows], Matrix]
+    rates: Callable[[Rows], Matrix]
+    parts: Callable[[Rows], Matrix] | None = None
     findings: Sequence[str] = field(default_factory=list)
 
-    def rates(self, rows: Rows) -> Floats:
-        return np.asarray(self.parts(rows).sum(axis=1), float)
+    @classmethod
+    def sum_of(cls, parts: Callable[[Rows], Matrix]) -> Self:
+        return cls(lambda rows: parts(rows).sum(axis=1), parts)
 
 
 Learner = Callable[[Sample, int], Learned]
@@ -78,30 +87,28 @@ def fit_learner(learn: Learner, history: History, seed: int) -> Model:
     builder = FeatureBuilder(history)
     sample, total = _sample(history, builder, np.random.default_rng(seed))
     learned = learn(sample, seed)
-    names = list(dict.fromkeys(builder.factors))
-    to_factors = np.equal.outer(builder.factors, names).astype(np.float32)
 
     def predict(now: History) -> Prediction:
-        every = np.arange(len(now.units))
-        batches = np.array_split(every, len(every) // ROWS_PREDICTED_AT_ONCE + 1)
-        found = (learned.parts(builder.rows(now, at)) for at in batches)
-        parts = np.vstack([p @ to_factors if p.shape[1] > 1 else p for p in found]).astype(float)
-        parts *= total(now) / parts.sum()
-        if parts.shape[1] == 1:
-            return Prediction(parts[:, 0], findings=learned.findings)
-        return Prediction.sum_of(dict(zip(names, parts.T, strict=True)), learned.findings)
+        sources, due = builder.sources(now), total(now)
+        found = [learned.rates(builder.rows(now, at, sources)) for at in batches(now)]
+        rates = np.concatenate(found, dtype=float)
+        expected = rates * due.expected / rates.sum()
+        if learned.parts is None:
+            return Prediction(expected, learned.findings)
+        explanation = partial(explain, now, builder, learned.parts, rates, due)
+        return Prediction(expected, learned.findings, explanation)
 
     return predict
 
 
 def _sample(
     history: History, builder: FeatureBuilder, rng: np.random.Generator
-) -> tuple[Sample, Callable[[History], float]]:
+) -> tuple[Sample, Callable[[History], Total]]:
     work = history.grid.inside.size + len(history.target) + len(history.others)
     most = int(np.clip(MAX_WORK // work, 12, MAX_EXAMPLES))
     # Where incidents fall can be learned on shorter periods than the one asked for.
     days = min(history.days, max(7, len(history.observed) // 8))
-    rows, guesses = [builder.rows(history, np.empty(0, int))], []
+    rows, signs = [builder.rows(history, np.empty(0, int))], []
     totals: list[int] = []
     counts: list[Floats] = [np.empty(0)]
     exposure, age = [np.empty(0)], [np.empty(0, int)]
@@ -114,14 +121,16 @@ def _sample(
         counts.append(found[at])
         exposure.append(len(followed) / len(past.grid) / chance[at])
         age.append(np.full(len(at), len(totals)))
-        guesses.append(levels(past))
+        signs.append(Signs.at(past))
         totals.append(len(followed))
         if sum(map(len, counts)) > MAX_ROWS:
             break
-    stacked = Rows(np.vstack([r.features for r in rows]), np.vstack([r.tokens for r in rows]))
+    stacked = Rows(
+        np.vstack([r.features for r in rows]), np.vstack([r.tokens for r in rows]), rows[0].layout
+    )
     sample = Sample(stacked, np.concatenate(counts), np.concatenate(exposure), np.concatenate(age))
     # A period without incidents says nothing of where they fall.
-    return sample.where(sample.exposure > 0), fit_total(np.array(guesses), np.array(totals, float))
+    return sample.where(sample.exposure > 0), fit_total(signs, np.array(totals, float))
 
 
 def _interest(history: History) -> Floats:

@@ -1,13 +1,21 @@
 """Makes and stores one forecast."""
 
+from dataclasses import asdict
+from datetime import date
+
+import numpy as np
+import polars as pl
 from sqlalchemy.orm import Session
 
 from beatcast.domain import Progress
 from beatcast.store.agency import get_agency, lock_agency
+from beatcast.store.explanations import TokenSet, save_weights
 from beatcast.store.forecasts import Forecast, save_forecast
 from beatcast.targets import ForecastOrder
 from beatcast_worker.forecasting import methods
 from beatcast_worker.forecasting.backtest import run
+from beatcast_worker.forecasting.contract import Explanation
+from beatcast_worker.forecasting.history import History
 from beatcast_worker.tasks.problems import load_problem
 
 
@@ -19,6 +27,8 @@ def make_forecast(
     version, srid = agency.data_version, agency.srid
     problem, unlocated_share = load_problem(session, agency, order)
     (period,) = run(problem, methods.load(order.method), [order.as_of], progress)
+    progress(0.9, "Explaining")
+    explanation = period.prediction.explain()
     # A case sealed meanwhile must not come back inside this forecast.
     if lock_agency(session).data_version != version:
         return make_forecast(session, order, made_by, progress)
@@ -34,9 +44,32 @@ def make_forecast(
         origin=order.as_of,
         coverage=100 * len(period.boxes) * order.cell**2 / problem.area.area,
         srid=srid,
-        factor_names=list(period.prediction.contributions),
+        factor_names=list(explanation.contributions),
         findings=list(period.prediction.findings),
         notes=notes,
     )
-    save_forecast(session, forecast, period.cell_table(), period.box_table())
+    factors = explanation.contributions
+    save_forecast(session, forecast, period.cell_table(factors), period.box_table(factors))
+    if explanation.tokens:
+        _save_weights(session, forecast, period.history, explanation)
     return forecast
+
+
+def _save_weights(
+    session: Session, forecast: Forecast, history: History, explanation: Explanation
+) -> None:
+    units, offences = history.units, np.append(history.target.offence, history.others.offence)
+    tokens = TokenSet(
+        forecast_id=forecast.id,
+        first_day=date.fromordinal(history.span[0]),
+        last_day=date.fromordinal(history.span[1]),
+        tokens={
+            "inputs": np.unique(offences).tolist(),
+            "tokens": [asdict(token) for token in explanation.tokens],
+        },
+    )
+    x, y = units.x[units.sites :], units.y[units.sites :]
+    offsets = np.column_stack([units.x - x[units.cell], units.y - y[units.cell]]).astype("f4")
+    by_cell = np.hstack([offsets, explanation.weights])[np.argsort(units.cell, kind="stable")]
+    ends = np.cumsum(np.bincount(units.cell))[:-1]
+    save_weights(session, tokens, pl.DataFrame({"x": x, "y": y}), np.split(by_cell, ends))

@@ -8,6 +8,7 @@ import shapely
 from sqlalchemy.orm import Session
 
 from beatcast.analysis.area import with_border
+from beatcast.analysis.attribution import spread_over_month
 from beatcast.analysis.grid import Grid
 from beatcast.analysis.projection import Projection
 from beatcast.domain import LayerKind
@@ -65,6 +66,5 @@ def load_problem(session: Session, agency: Agency, order: ForecastOrder) -> tupl
 def _events(grid: Grid, rows: pl.DataFrame) -> Events:
     columns = ("x", "y", "day", "known_day", "offence_id")
     x, y, day, known, offence = (rows[name].cast(int).to_numpy() for name in columns)
-    # Piled on the first of the month, such incidents would look like a rhythm.
-    spread = np.where(rows["month_only"].to_numpy(), (x * 7 + y * 13) % 28, 0)
-    return Events.on(grid, x, y, day + spread + UNIX_EPOCH, known + UNIX_EPOCH, offence)
+    day = spread_over_month(day, x, y, rows["month_only"].to_numpy())
+    return Events.on(grid, x, y, day + UNIX_EPOCH, known + UNIX_EPOCH, offence)

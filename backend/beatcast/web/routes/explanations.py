@@ -1,5 +1,23 @@
-"""Explanations."""
+"""Why a forecast is what it is."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-router = APIRouter()
+from fastapi import APIRouter, Query
+
+from beatcast.disclosure import explanations
+from beatcast.domain import Id
+from beatcast.web.identity import SignedIn
+
+router = APIRouter(prefix="/forecasts/{forecast_id}")
+
+
+@router.get("/explanation")
+def explain_a_place(
+    gate: SignedIn, forecast_id: Id, point: Annotated[explanations.Point, Query()]
+) -> explanations.Explanation:
+    return explanations.explain(gate, forecast_id, point)
+
+
+@router.get("/drivers")
+def main_drivers(gate: SignedIn, forecast_id: Id) -> explanations.Drivers:
+    return explanations.drivers(gate, forecast_id)

@@ -1,8 +1,11 @@
 """The default: a blend of the learned methods, weighted by how they did on the newest past."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.contract import Matrix
+from beatcast_worker.forecasting.features import Rows
 from beatcast_worker.forecasting.methods import attention, boosting, mixture
 from beatcast_worker.forecasting.rates import poisson_weights
 from beatcast_worker.forecasting.training import Learned, Learner, Sample
@@ -19,21 +22,24 @@ def learn(sample: Sample, seed: int) -> Learned:
     older, newest = sample.split()
     if older.is_thin():
         finding = "Auto chose mixture: there is too little history to try others."
-        return Learned(mixture.learn(sample, seed).parts, [finding])
-    rates = np.column_stack([fit(older, seed).rates(newest.rows) for fit in CANDIDATES.values()])
-    weights = poisson_weights(rates, newest.counts, newest.exposure @ rates)
+        return replace(mixture.learn(sample, seed), findings=[finding])
+    tried = np.array([fit(older, seed).rates(newest.rows) for fit in CANDIDATES.values()], float).T
+    weights = poisson_weights(tried, newest.counts, newest.exposure @ tried)
     weights[weights < LEAST_SHARE * weights.sum()] = 0
     shares = {
         name: w for name, w in zip(CANDIDATES, (weights / weights.sum()).tolist(), strict=True) if w
     }
     members = [(share, CANDIDATES[name](sample, seed)) for name, share in shares.items()]
 
+    def rates(rows: Rows) -> Matrix:
+        return np.asarray(sum(share * member.rates(rows) for share, member in members))
+
     def parts(rows: Rows) -> Matrix:
-        blend: Matrix = np.sum([share * member.parts(rows) for share, member in members], axis=0)
-        return blend
+        return np.asarray(sum(share * it.parts(rows) for share, it in members if it.parts))
 
     # Rounding the running sum makes the percentages add up to 100.
     percents = np.diff(np.round(100 * np.cumsum([0, *shares.values()])))
     chosen = ", ".join(f"{part:.0f}% {name}" for name, part in zip(shares, percents, strict=True))
     periods = len(np.unique(newest.age))
-    return Learned(parts, [f"Auto chose {chosen}, by a trial on the {periods} periods before."])
+    finding = f"Auto chose {chosen}, by a trial on the {periods} periods before."
+    return Learned(rates, parts, [finding])

@@ -3,8 +3,10 @@
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.contract import Matrix
+from beatcast_worker.forecasting.features import Rows
 from beatcast_worker.forecasting.methods import mixture
+from beatcast_worker.forecasting.shapley import shapley_parts
 from beatcast_worker.forecasting.training import Learned, Sample
 
 BINS = 63
@@ -12,9 +14,8 @@ BINS = 63
 
 def learn(sample: Sample, seed: int) -> Learned:
     sample.refuse_thin()
-    base = mixture.learn(sample, seed)
-
-    rates = base.parts(sample.rows).sum(axis=1)
+    plain = mixture.weighed_tokens(sample)
+    rates = plain(sample.rows).sum(axis=1)
     # Binned here: with weights, scikit-learn's own binning takes five times as long as the fit.
     quantiles = np.linspace(0, 1, BINS + 1)[1:-1]
     edges = np.quantile(np.column_stack([sample.rows.features, rates])[::5], quantiles, axis=0).T
@@ -42,11 +43,8 @@ def learn(sample: Sample, seed: int) -> Learned:
     due = rates * sample.exposure
     trees.fit(inputs(sample.rows, rates), sample.counts / due, sample_weight=due)
 
-    def parts(rows: Rows) -> Matrix:
-        plain = base.parts(rows)
-        corrected: Matrix = plain * trees.predict(inputs(rows, plain.sum(axis=1)))[:, None].astype(
-            "f4"
-        )
-        return corrected
+    def corrected(rows: Rows) -> Matrix:
+        rates = plain(rows).sum(axis=1)
+        return np.asarray(rates * trees.predict(inputs(rows, rates)), np.float32)
 
-    return Learned(parts)
+    return Learned(corrected, lambda rows: shapley_parts(corrected, rows, plain(rows)))

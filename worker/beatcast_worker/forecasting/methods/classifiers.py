@@ -22,7 +22,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from beatcast.analysis.arrays import Floats
 from beatcast.domain import Method
-from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.contract import Matrix
+from beatcast_worker.forecasting.features import Rows
 from beatcast_worker.forecasting.training import Learned, Sample
 
 MAX_ROWS_PER_CLASS = 10_000
@@ -69,10 +70,10 @@ def learn(method: Method, sample: Sample, seed: int) -> Learned:
     calibration = IsotonicRegression(y_min=0, out_of_bounds="clip")
     calibration.fit(scores(newest.rows), newest.counts / newest.exposure, newest.exposure)
 
-    def parts(rows: Rows) -> Matrix:
+    def rates(rows: Rows) -> Matrix:
         score = scores(rows)
         # Within a step of the calibration, the classifier's own order is kept.
-        rates: Matrix = (calibration.predict(score) + 1e-3) * (1 + 0.01 * expit(score / 4))
-        return rates[:, None]
+        found: Matrix = (calibration.predict(score) + 1e-3) * (1 + 0.01 * expit(score / 4))
+        return found
 
-    return Learned(parts)
+    return Learned(rates)

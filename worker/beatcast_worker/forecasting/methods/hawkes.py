@@ -10,15 +10,17 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import ndtr
 
+from beatcast import reasons
 from beatcast.analysis.arrays import Floats, Ints
-from beatcast_worker.forecasting.contract import Model, Prediction
+from beatcast.analysis.attribution import Token
+from beatcast_worker.forecasting.contract import Explanation, Model, Prediction
 from beatcast_worker.forecasting.events import Events
 from beatcast_worker.forecasting.history import History
-from beatcast_worker.forecasting.rates import YEAR, fading_weights
+from beatcast_worker.forecasting.rates import YEAR, faded, fading_weights, fresh_weight
 
 FITTED_DAYS = 4 * YEAR
 REACH_METRES, REACH_DAYS = 600, 90
-BACKGROUND_METRES = 250
+BACKGROUND_METRES, BACKGROUND_HALF_LIFE = 250, 2 * YEAR
 MAX_PAIRS = 150_000
 ROUNDS = 30
 
@@ -38,25 +40,37 @@ def fit(history: History, seed: int) -> Model:
         f"Each incident sets off {found.repeats:.2f} more, typically within {found.metres:.0f} m "
         f"and {found.days:.0f} days."
     ]
+    half_life = float(np.log(0.5) / np.log(1 - 1 / found.days))
 
     def predict(now: History) -> Prediction:
         units, grid, events = now.units, now.grid, now.target
-        usual = units.total(events, fading_weights(now, events, 2 * YEAR))
+        usual = units.total(events, fading_weights(now, events, BACKGROUND_HALF_LIFE))
         smooth = units.spread(grid.smooth(units.by_cell(usual), BACKGROUND_METRES))
-        steady = found.pinned * usual + (1 - found.pinned) * smooth
-        left = (1 - 1 / found.days) ** (now.origin - 1 - events.day)
-        pending = grid.smooth(grid.total(events.cell, left), found.metres)
+        pending = grid.smooth(grid.total(events.cell, faded(now, events, half_life)), found.metres)
         # Repeats set off their own, so excitement dies away more slowly than one delay.
         echo = ((1 - (1 - found.repeats) / found.days) ** np.arange(now.days)).sum()
-        return Prediction.sum_of(
-            {
-                "Steady background": steady * (1 - found.repeats * echo / now.days),
-                "Set off by recent incidents": units.spread(
-                    pending * found.repeats / found.days * echo
-                ),
-            },
-            findings,
-        )
+        calm = 1 - found.repeats * echo / now.days
+        since_the_data_ended = 0.5 ** ((now.origin - 1 - now.span[1]) / half_life)
+        stirred = since_the_data_ended * found.repeats / found.days * echo
+        steady = calm * (found.pinned * usual + (1 - found.pinned) * smooth)
+        triggered = units.spread(stirred * pending)
+
+        def explain() -> Explanation:
+            offences, everywhere = np.unique(events.offence).tolist(), np.ones(len(grid))
+            fresh, cells = calm * fresh_weight(now, BACKGROUND_HALF_LIFE), units.spread(everywhere)
+            tokens = [
+                Token(offences, BACKGROUND_HALF_LIFE, "site"),
+                Token(offences, BACKGROUND_HALF_LIFE, BACKGROUND_METRES),
+                Token(offences, half_life, found.metres),
+            ]
+            weights = [(1 - cells) * found.pinned * fresh, cells * (1 - found.pinned) * fresh]
+            return Explanation(
+                {reasons.STEADY: steady, reasons.TRIGGERED: triggered},
+                tokens,
+                np.array([*weights, cells * stirred], np.float32).T,
+            )
+
+        return Prediction(steady + triggered, findings, explain)
 
     return predict
 

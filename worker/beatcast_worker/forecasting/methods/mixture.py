@@ -1,13 +1,20 @@
 """A non-negative mix of past rates, with one set of weights for sites and one for the rest."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from beatcast_worker.forecasting.features import Matrix, Rows
+from beatcast_worker.forecasting.contract import Matrix
+from beatcast_worker.forecasting.features import Rows
 from beatcast_worker.forecasting.rates import poisson_weights
 from beatcast_worker.forecasting.training import Learned, Sample
 
 
 def learn(sample: Sample, seed: int) -> Learned:
+    return Learned.sum_of(weighed_tokens(sample))
+
+
+def weighed_tokens(sample: Sample) -> Callable[[Rows], Matrix]:
     def weights_for(kind: int) -> Matrix:
         part = sample.where(sample.rows.is_site[:, 0] == kind)
         tokens, hit = part.rows.tokens.astype(float), part.counts > 0
@@ -18,4 +25,4 @@ def learn(sample: Sample, seed: int) -> Learned:
     def parts(rows: Rows) -> Matrix:
         return rows.tokens * np.where(rows.is_site, for_sites, for_the_rest)
 
-    return Learned(parts)
+    return parts

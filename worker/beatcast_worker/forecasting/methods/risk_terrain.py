@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_poisson_deviance
 
+from beatcast import reasons
 from beatcast.analysis.arrays import Floats
 from beatcast.errors import Refusal
-from beatcast_worker.forecasting.contract import Model, Prediction
+from beatcast_worker.forecasting.contract import Explanation, Model, Prediction
 from beatcast_worker.forecasting.history import History
 from beatcast_worker.forecasting.rates import YEAR
 
@@ -39,11 +40,20 @@ def fit(history: History, seed: int) -> Model:
         for (kind, metres), risk in sorted(risks.items(), key=lambda entry: -entry[1])
     ] or ["No kind of place raises the risk."]
 
+    # The factors multiply, so what they add together is shared by their logarithms.
+    logs = {kind: near[kind, metres] * np.log(risk) for (kind, metres), risk in risks.items()}
+    together = sum(logs.values(), np.zeros(len(grid)))
+    base = terrain / np.exp(together)
+    parts = {reasons.BACKGROUND: base} | {
+        reasons.near(kind): (terrain - base) * log / np.maximum(together, 1e-12)
+        for kind, log in logs.items()
+    }
+
     def predict(now: History) -> Prediction:
         events, weight = now.recent(YEAR)
-        return Prediction(
-            now.units.spread(terrain / terrain.sum() * len(events) * weight), {}, findings
-        )
+        scale = len(events) * weight / terrain.sum()
+        factors = {name: now.units.spread(part * scale) for name, part in parts.items()}
+        return Prediction(now.units.spread(terrain * scale), findings, lambda: Explanation(factors))
 
     return predict
 

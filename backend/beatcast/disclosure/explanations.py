@@ -1,0 +1,210 @@
+"""Why a forecast is what it is, in one square and across the area."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import shapely
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from beatcast import reasons
+from beatcast.analysis.area import with_border
+from beatcast.analysis.projection import Projection
+from beatcast.disclosure import attribution, forecasts
+from beatcast.disclosure.attribution import Attention, WeighedIncident
+from beatcast.disclosure.counts import Cell, as_cells
+from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.policy import Permission
+from beatcast.domain import Strict
+from beatcast.errors import NotFound, Refusal
+from beatcast.reasons import Driver
+from beatcast.store.agency import get_agency
+from beatcast.store.explanations import TokenSet
+from beatcast.store.forecasts import Forecast, ForecastCell, Hotspot, factors_of
+
+LISTED = 20
+NUMBERS = ("No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+
+
+class Point(Strict):
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+
+
+class Change(BaseModel):
+    """In the grid cell at the point, since boxes move from one forecast to the next."""
+
+    since: date
+    before: float
+    now: float
+    contributions: dict[str, float]
+
+
+class Explanation(BaseModel):
+    """`contributions` add up to `expected`. `note` says why incidents are missing, if they are."""
+
+    expected: float
+    sentences: list[str]
+    contributions: dict[str, float]
+    attention: Attention | None = None
+    incidents: list[WeighedIncident] = []
+    note: str | None = None
+    change: Change | None = None
+
+
+class DrivenCell(Cell):
+    driver: Driver
+    share: float
+
+
+class Importance(BaseModel):
+    """A factor's share of all that is expected."""
+
+    factor: str
+    driver: Driver
+    overall: float
+    in_boxes: float
+
+
+class Drivers(BaseModel):
+    """The cells at or above the average, each with what adds most there."""
+
+    cells: list[DrivenCell]
+    importance: list[Importance]
+
+
+def refuse_outside(gate: Gate, point: Point, side: int) -> None:
+    """Spares the wait for a forecast that cannot cover the point."""
+    agency = get_agency(gate.open(Permission.BASE_MAP))
+    if agency.outline and agency.srid:
+        projection = Projection(agency.srid)
+        place = shapely.points(projection.to_metres(point.longitude, point.latitude))
+        area = with_border(projection.shape_in_metres(agency.outline))
+        if not shapely.dwithin(area, place, 1.5 * side):
+            raise NotFound("That point is outside the study area. Give the longitude first.")
+
+
+def explain(gate: Gate, forecast_id: int, point: Point, *, whole_cell: bool = False) -> Explanation:
+    """Of the hotspot box at the point, or else the cell. A whole cell lists every incident."""
+    session, forecast = gate.open(Permission.PUBLISHED_FORECASTS), _explained(gate, forecast_id)
+    x, y = map(float, Projection(forecast.srid).to_metres(point.longitude, point.latitude))
+    cell = forecasts.square_at(gate, forecast, ForecastCell, x, y)
+    square = (None if whole_cell else forecasts.square_at(gate, forecast, Hotspot, x, y)) or cell
+    if square is None:
+        raise NotFound("That point is outside the area of this forecast.")
+    factors = dict(zip(forecast.factor_names, square.factors or [], strict=True))
+    explanation = Explanation(
+        expected=square.expected,
+        sentences=[reasons.reason(factors), *_what_is_recent(factors)],
+        contributions=dict(sorted(factors.items(), key=lambda factor: -factor[1])),
+        change=cell and _change(gate, forecast, cell),
+    )
+    if not gate.may(Permission.EXACT_RECORDS):
+        return explanation
+    token_set = session.get(TokenSet, forecast.id)
+    if forecast.outdated:
+        explanation.note = "The records have changed. Make the forecast again to see its incidents."
+    elif token_set is None:
+        explanation.note = "This forecast is not split over single incidents."
+    else:
+        shape = forecasts.shape_of(square, forecast)
+        weighed = attribution.weigh_incidents(
+            gate, forecast, token_set, shape, everywhere=whole_cell
+        )
+        close = weighed.filter(pl.col("metres") <= attribution.RINGS[-1] * forecast.cell)
+        explanation.attention = attribution.attention_of(close, forecast.cell)
+        explanation.incidents = attribution.listed(gate, weighed if whole_cell else close[:LISTED])
+        if gate.covers(forecast.districts):
+            explanation.sentences[1:] = [_count_recent(close, forecast, square.expected)]
+    return explanation
+
+
+def drivers(gate: Gate, forecast_id: int) -> Drivers:
+    session, forecast = gate.open(Permission.PUBLISHED_FORECASTS), _explained(gate, forecast_id)
+    cells, boxes = (
+        forecasts.squares(gate, forecast, table).join(
+            factors_of(session, table, forecast), ["x", "y"], maintain_order="left"
+        )
+        for table in (ForecastCell, Hotspot)
+    )
+    names = forecast.factor_names
+    overall, in_boxes = (
+        {name: float(found[name].sum()) / (float(found["expected"].sum()) or 1) for name in names}
+        for found in (cells, boxes)
+    )
+    raised = forecasts.above_average(cells)
+    belongs = np.array([[reasons.driver_of(name) is driver for driver in Driver] for name in names])
+    shares = raised.select(names).to_numpy() @ belongs / raised.select("expected").to_numpy()
+    drawn = as_cells(raised, "expected", forecast.srid, forecast.cell)
+    return Drivers(
+        cells=[
+            DrivenCell(**dict(cell), driver=[*Driver][row.argmax()], share=round(row.max(), 2))
+            for cell, row in zip(drawn, shares, strict=True)
+        ],
+        importance=[
+            Importance(
+                factor=name,
+                driver=reasons.driver_of(name),
+                overall=overall[name],
+                in_boxes=in_boxes[name],
+            )
+            for name in sorted(names, key=lambda name: -abs(overall[name]))
+        ],
+    )
+
+
+def _explained(gate: Gate, forecast_id: int) -> Forecast:
+    forecast = forecasts.get_forecast(gate, forecast_id)
+    if forecast.unexplained:
+        raise Refusal(forecast.unexplained)
+    return forecast
+
+
+def _what_is_recent(factors: dict[str, float]) -> list[str]:
+    recent, total = dict(reasons.by_driver(factors)).get(Driver.FLARE_UP), sum(factors.values())
+    if recent is None or total <= 0:
+        return []
+    return [f"Recent incidents add {reasons.in_words(recent / total)}."]
+
+
+def _count_recent(weighed: pl.DataFrame, forecast: Forecast, expected: float) -> str:
+    metres = 2 * forecast.cell
+    recent = weighed.filter(
+        pl.col("age") < reasons.RECENT_DAYS,
+        pl.col("metres") <= metres,
+        pl.col("offence_id").is_in(forecast.offence_ids),
+    )
+    count, kind = recent.height, f"{forecast.offence} " if forecast.offence else ""
+    if not count:
+        return f"No {kind}incident within {metres:,} m in the last four weeks adds to it."
+    weeks = "two" if (recent["age"] < 14).all() else "four"
+    share = reasons.in_words(float(recent["contribution"].sum()) / expected)
+    return (
+        f"{NUMBERS[count] if count < len(NUMBERS) else count} {kind}"
+        f"incident{'s' * (count > 1)} within {metres:,} m in the last {weeks} weeks "
+        f"add{'s' * (count == 1)} {share}."
+    )
+
+
+def _change(gate: Gate, forecast: Forecast, cell: ForecastCell) -> Change | None:
+    session = gate.open(Permission.PUBLISHED_FORECASTS)
+    alike = ("offence", "days", "method", "cell", "srid", "districts")
+    query = (
+        select(Forecast)
+        .filter_by(**{name: getattr(forecast, name) for name in alike})
+        .where(Forecast.origin < forecast.origin)
+        .order_by(Forecast.origin.desc(), Forecast.id.desc())
+    )
+    for earlier in session.scalars(query.limit(50)).all():
+        before = session.get(ForecastCell, (earlier.id, cell.x, cell.y))
+        if before and before.factors and forecasts.is_visible(gate, earlier):
+            then = dict(zip(earlier.factor_names, before.factors, strict=True))
+            now = dict(zip(forecast.factor_names, cell.factors or [], strict=True))
+            return Change(
+                since=earlier.origin,
+                before=before.expected,
+                now=cell.expected,
+                contributions={name: now.get(name, 0) - then.get(name, 0) for name in now | then},
+            )
+    return None

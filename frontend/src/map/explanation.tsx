@@ -1,0 +1,218 @@
+/** Why a square's forecast is what it is. */
+
+import { useEffect, useState } from "preact/hooks";
+import { follow, send } from "../api";
+import { addDays, counted, percent, rounded, when } from "../format";
+import { useAction, useGet } from "../hooks";
+import { may } from "../session";
+import type { Incident, Job, Position } from "../types";
+import { CaseLink } from "../ui/case";
+import { Awaited, JobProgress, Problem } from "../ui/feedback";
+import { Shares } from "../ui/shares";
+import type { ForecastEntry } from "./forecast-data";
+import { point, type Shape } from "./shapes";
+
+type Weighed = Incident & { contribution: number; metres: number };
+
+interface Attention {
+  rings: string[];
+  lags: string[];
+  contributions: number[][];
+  counts: number[][];
+}
+
+interface Change {
+  since: string;
+  before: number;
+  now: number;
+  contributions: Record<string, number>;
+}
+
+interface Explanation {
+  expected: number;
+  sentences: string[];
+  contributions: Record<string, number>;
+  attention: Attention | null;
+  incidents: Weighed[];
+  note: string | null;
+  change: Change | null;
+}
+
+const FIRST_LISTED = 5;
+
+const signed = (share: number) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
+
+function HeatMap({ attention, expected }: { attention: Attention; expected: number }) {
+  const { rings, lags, contributions, counts } = attention;
+  const values = contributions.flat();
+  const most = Math.max(...values) || 1;
+  const shown = values.reduce((sum, value) => sum + value) / expected;
+  return (
+    <section class="stack tight divided">
+      <h3>Which incidents it attends to</h3>
+      <table class="heat">
+        <caption class="muted small">
+          Share of the forecast, by the incidents' age and their distance from the centre.
+          {shown < 0.99 && ` The other ${percent(1 - shown)} is farther away, or not incidents.`}
+        </caption>
+        <thead>
+          <tr>
+            <th scope="col">Up to</th>
+            {rings.map((ring) => (
+              <th key={ring} scope="col">
+                {ring}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {lags.map((lag, column) => (
+            <tr key={lag}>
+              <th scope="row">{lag}</th>
+              {rings.map((ring, row) => {
+                const value = contributions[row]?.[column] ?? 0;
+                const count = counts[row]?.[column] ?? 0;
+                const share = Math.round((100 * value) / expected);
+                return (
+                  <td
+                    key={ring}
+                    style={{ "--heat": `${60 * Math.sqrt(Math.max(value, 0) / most)}%` }}
+                    title={counted(count, "incident")}
+                  >
+                    {count ? `${share || "<1"}%`.replace("-", "−") : "–"}
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+function Weightiest({ incidents, expected }: Explanation) {
+  const [all, setAll] = useState(false);
+  return (
+    <section class="stack tight divided">
+      <h3>Incidents that weigh most</h3>
+      <p class="muted small">They are the blue dots on the map. Larger dots weigh more.</p>
+      {incidents.slice(0, all ? undefined : FIRST_LISTED).map((incident) => (
+        <div key={incident.key + incident.offence} class="row apart">
+          <p>
+            <b>{percent(Math.max(0, incident.contribution) / expected)}</b> {incident.offence}
+            <br />
+            <span class="muted small">
+              {[when(incident.occurred), incident.address ?? `${incident.metres} m away`].join(" · ")}
+            </span>
+          </p>
+          <CaseLink incident={incident} />
+        </div>
+      ))}
+      {!all && incidents.length > FIRST_LISTED && (
+        <p>
+          <button type="button" class="link" onClick={() => setAll(true)}>
+            Show all {incidents.length}
+          </button>
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Changed({ since, before, now, contributions }: Change) {
+  const change = now / before - 1;
+  const how = Math.abs(change) < 0.02 ? "about the same as" : `${percent(Math.abs(change))} ${change > 0 ? "higher" : "lower"} than`;
+  const moved = Object.entries(contributions).filter(([, value]) => Math.abs(value) > before / 100);
+  return (
+    <>
+      <p>
+        The grid square here is {how} in the forecast from {when(since)}: {rounded(now)} expected,
+        against {rounded(before)}.
+      </p>
+      <Shares of={Object.fromEntries(moved)} write={(value) => signed(value / before)} />
+    </>
+  );
+}
+
+function MakeEarlier({ forecast, onMade }: { forecast: ForecastEntry; onMade: () => void }) {
+  const { run, busy, error } = useAction();
+  const [job, setJob] = useState<Job>();
+  async function make() {
+    const { offence, days, method, cell, placement, origin } = forecast;
+    const request = { offence, days, method, cell, placement, as_of: addDays(origin, -days) };
+    const answer = await send<{ job?: Job }>("POST", "/forecasts", request);
+    if (answer.job) await follow(answer.job.id, setJob);
+    onMade();
+  }
+  if (busy && job) return <JobProgress job={job} />;
+  return (
+    <>
+      <p class="muted">
+        There is no earlier forecast of this kind.{" "}
+        {may("run_forecasts") && (
+          <button type="button" class="link" disabled={busy} onClick={() => run(make)}>
+            Make one for the period before
+          </button>
+        )}
+      </p>
+      <Problem text={error} />
+    </>
+  );
+}
+
+function marksOf({ incidents, expected }: Explanation): Shape[] {
+  const byPoint = Map.groupBy(incidents, (it) => [it.longitude, it.latitude].join());
+  return [...byPoint.values()].map((here) => {
+    const share = Math.max(0, here.reduce((sum, it) => sum + it.contribution, 0) / expected);
+    const lines = here.slice(0, 4).map((it) => `${it.offence}, ${when(it.occurred)}`);
+    return point([here[0]?.longitude ?? 0, here[0]?.latitude ?? 0], {
+      colour: [0, 114, 178],
+      radius: 4 + 16 * Math.sqrt(share),
+      tip: [`${counted(here.length, "incident")}: ${percent(share)} of the forecast`, ...lines].join("\n"),
+    });
+  });
+}
+
+interface Props {
+  forecast: ForecastEntry;
+  at: Position;
+  onMarks?: (marks: Shape[]) => void;
+}
+
+export function Why({ forecast, at: [longitude, latitude], onMarks }: Props) {
+  const path = forecast.unexplained ? null : `/forecasts/${forecast.id}/explanation`;
+  const explanation = useGet<Explanation>(path, { longitude, latitude });
+  useEffect(() => {
+    onMarks?.(explanation.data ? marksOf(explanation.data) : []);
+    return () => onMarks?.([]);
+  }, [explanation.data]);
+  if (forecast.unexplained) return <p class="divided muted">{forecast.unexplained}</p>;
+  return (
+    <Awaited of={explanation}>
+      {(found) => (
+        <>
+          <section class="stack tight divided">
+            <h3>Why here, why now</h3>
+            <p class="lead">{found.sentences.join(" ")}</p>
+            <Shares
+              of={found.contributions}
+              write={(value) => (value < 0 ? signed : percent)(value / found.expected)}
+            />
+            <p class="muted small">These are what the model weighed, not causes. {found.note}</p>
+          </section>
+          {found.attention && <HeatMap attention={found.attention} expected={found.expected} />}
+          {found.incidents.length > 0 && <Weightiest {...found} />}
+          <section class="stack tight divided">
+            <h3>Since the last forecast</h3>
+            {found.change ? (
+              <Changed {...found.change} />
+            ) : (
+              <MakeEarlier forecast={forecast} onMade={explanation.reload} />
+            )}
+          </section>
+        </>
+      )}
+    </Awaited>
+  );
+}

@@ -1,0 +1,38 @@
+/** The forecast's cells, coloured by what adds most to each. */
+
+import { percent } from "../format";
+import type { Cell, Colour } from "../types";
+import type { Categories, MapSpec } from "./view";
+
+export const DRIVERS: Record<string, string> = {
+  chronic: "Chronic: a long record",
+  flare_up: "Recent flare-up",
+  places: "Nearby places",
+  other_offences: "Other offences",
+  surroundings: "The blocks around",
+  background: "Area-wide background",
+};
+
+export interface Drivers {
+  cells: (Cell & { driver: string; share: number })[];
+  importance: { factor: string; driver: string; overall: number; in_boxes: number }[];
+}
+
+export function drawDrivers({ cells }: Drivers, average: number, spec: MapSpec) {
+  const drivers = Object.keys(DRIVERS);
+  const colourOf = (driver: string) => spec.scales.categories[drivers.indexOf(driver)] as Colour;
+  const scale: Categories = {
+    title: "What adds most. Stronger colour: higher risk",
+    categories: drivers
+      .filter((driver) => cells.some((cell) => cell.driver === driver))
+      .map((driver) => ({ name: DRIVERS[driver] as string, colour: colourOf(driver) })),
+  };
+  return {
+    scale,
+    cells: cells.map(({ ring, value, driver, share }) => ({
+      ring,
+      colour: [...colourOf(driver).slice(0, 3), Math.min(235, 90 + 50 * Math.log2(value / average))],
+      tip: `${DRIVERS[driver]}: ${percent(share)} of the forecast\n${percent(1 - Math.exp(-value))} chance of an incident`,
+    })),
+  };
+}
