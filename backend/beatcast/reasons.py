@@ -42,7 +42,7 @@ DRIVERS = {
     OTHERS_NEARBY: Driver.OTHER_OFFENCES,
 }
 PHRASES = {
-    Driver.CHRONIC: "a long record of incidents here",
+    Driver.CHRONIC: "a long-running hot spot",
     Driver.FLARE_UP: "a flare-up in the last weeks",
     Driver.SURROUNDINGS: "a long record in the blocks around",
     Driver.OTHER_OFFENCES: "other offences around here",

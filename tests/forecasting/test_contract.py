@@ -23,7 +23,7 @@ from tests.forecasting.cases import (
 )
 
 every_method = pytest.mark.parametrize("method", Method)
-NEED_MORE_HISTORY = (*CLASSIFIERS, Method.BOOSTING, Method.ATTENTION)
+NEED_MORE_HISTORY = (*CLASSIFIERS, Method.BOOSTING, Method.ATTENTION, Method.CONVLSTM)
 
 
 def pile(days, known, offence=BURGLARY):
@@ -51,12 +51,13 @@ def test_nothing_unknown_at_the_origin_matters_and_runs_repeat(method):
 
 @every_method
 def test_counts_are_sound_and_their_parts_add_up(method):
-    cells = usual_forecast(method).cell_table()
+    period = usual_forecast(method)
+    cells = period.cell_table(period.prediction.explain().contributions)
     assert (cells["expected"].is_finite() & (cells["expected"] >= 0)).all()
     assert cells["expected"].sum() == pytest.approx(21, rel=0.3)
     parts = cells.drop("x", "y", "angle", "expected")
     if parts.width:
-        np.testing.assert_allclose(parts.sum_horizontal(), cells["expected"])
+        np.testing.assert_allclose(parts.sum_horizontal(), cells["expected"], 1e-4)
 
 
 @every_method

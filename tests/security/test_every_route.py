@@ -65,7 +65,12 @@ ROUTES = {
     "GET /api/v1/forecasts/{forecast_id}/hotspots.geojson": (STAFF,),
     "PUT /api/v1/forecasts/{forecast_id}/published": ({"admin", "analyst"}, {"published": True}),
     "GET /api/v1/forecasts/{forecast_id}/areas": (STAFF, "by=districts"),
-    "GET /api/v1/forecasts/{forecast_id}/explanation": (STAFF, HERE, THERE, "longitude=0&latitude=0"),
+    "GET /api/v1/forecasts/{forecast_id}/explanation": (
+        STAFF,
+        HERE,
+        THERE,
+        "longitude=0&latitude=0",
+    ),
     "GET /api/v1/forecasts/{forecast_id}/drivers": (STAFF,),
     "GET /api/v1/forecasts/published": (ANALYSTS,),
     "GET /models": (ANALYSTS,),

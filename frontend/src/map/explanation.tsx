@@ -103,7 +103,9 @@ function Weightiest({ incidents, expected }: Explanation) {
             <b>{percent(Math.max(0, incident.contribution) / expected)}</b> {incident.offence}
             <br />
             <span class="muted small">
-              {[when(incident.occurred), incident.address ?? `${incident.metres} m away`].join(" · ")}
+              {[when(incident.occurred), incident.address ?? `${incident.metres} m away`].join(
+                " · ",
+              )}
             </span>
           </p>
           <CaseLink incident={incident} />
@@ -122,7 +124,10 @@ function Weightiest({ incidents, expected }: Explanation) {
 
 function Changed({ since, before, now, contributions }: Change) {
   const change = now / before - 1;
-  const how = Math.abs(change) < 0.02 ? "about the same as" : `${percent(Math.abs(change))} ${change > 0 ? "higher" : "lower"} than`;
+  const how =
+    Math.abs(change) < 0.02
+      ? "about the same as"
+      : `${percent(Math.abs(change))} ${change > 0 ? "higher" : "lower"} than`;
   const moved = Object.entries(contributions).filter(([, value]) => Math.abs(value) > before / 100);
   return (
     <>
@@ -169,7 +174,10 @@ function marksOf({ incidents, expected }: Explanation): Shape[] {
     return point([here[0]?.longitude ?? 0, here[0]?.latitude ?? 0], {
       colour: [0, 114, 178],
       radius: 4 + 16 * Math.sqrt(share),
-      tip: [`${counted(here.length, "incident")}: ${percent(share)} of the forecast`, ...lines].join("\n"),
+      tip: [
+        `${counted(here.length, "incident")}: ${percent(share)} of the forecast`,
+        ...lines,
+      ].join("\n"),
     });
   });
 }

@@ -62,15 +62,15 @@ export const periodOf = ({ origin, days }: ForecastEntry) =>
   period(origin, addDays(origin, days - 1));
 
 export const describeForecast = (entry: ForecastEntry) =>
-    [
-      entry.offence ?? "All offences",
-      periodOf(entry),
-      methodName(entry.method),
-      entry.published && "published",
-      entry.outdated && "out of date",
-    ]
-      .filter(Boolean)
-      .join(" · ");
+  [
+    entry.offence ?? "All offences",
+    periodOf(entry),
+    methodName(entry.method),
+    entry.published && "published",
+    entry.outdated && "out of date",
+  ]
+    .filter(Boolean)
+    .join(" · ");
 
 export const settingsOf = (forecast: ForecastEntry): MapState => ({
   forecast: String(forecast.id),

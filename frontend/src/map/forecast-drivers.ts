@@ -31,7 +31,10 @@ export function drawDrivers({ cells }: Drivers, average: number, spec: MapSpec) 
     scale,
     cells: cells.map(({ ring, value, driver, share }) => ({
       ring,
-      colour: [...colourOf(driver).slice(0, 3), Math.min(235, 90 + 50 * Math.log2(value / average))],
+      colour: [
+        ...colourOf(driver).slice(0, 3),
+        Math.min(235, 90 + 50 * Math.log2(value / average)),
+      ],
       tip: `${DRIVERS[driver]}: ${percent(share)} of the forecast\n${percent(1 - Math.exp(-value))} chance of an incident`,
     })),
   };

@@ -2,18 +2,12 @@
 
 import { useMemo } from "preact/hooks";
 import { addDays, percent, placeName, rounded } from "../format";
+import { useGet } from "../hooks";
 import { CELL_SIZES, METHODS, PERIODS, PLACEMENTS } from "../methods";
 import { may, useOverview } from "../session";
 import { Awaited, JobProgress, Progress } from "../ui/feedback";
 import { type Choice, Input, Segments, Select } from "../ui/forms";
-import {
-  type Forecast,
-  type ForecastEntry,
-  describeForecast,
-  settingsOf,
-  useForecast,
-} from "./forecast-data";
-import { useGet } from "../hooks";
+import { describeForecast, type Forecast, settingsOf, useForecast } from "./forecast-data";
 import { type Drivers, drawDrivers } from "./forecast-drivers";
 import { Summary } from "./forecast-summary";
 import { OffenceSelect, Ranking } from "./parts";
@@ -136,7 +130,9 @@ export function useForecastLayer(
       kind: index < 10 ? "ranks" : "later_ranks",
       angle: 0,
     }));
-    const coloured = drivers.data ? drawDrivers(drivers.data, forecast.average, spec) : { scale, cells };
+    const coloured = drivers.data
+      ? drawDrivers(drivers.data, forecast.average, spec)
+      : { scale, cells };
     return { scale: coloured.scale, data: { cells: coloured.cells, boxes, ranks } };
   }, [forecast, drivers.data, spec]);
 
@@ -152,7 +148,10 @@ export function useForecastLayer(
           {!forecast.unexplained && (
             <Segments
               label="Colour the map by"
-              choices={[["", "Risk"], ["driver", "Main driver"]]}
+              choices={[
+                ["", "Risk"],
+                ["driver", "Main driver"],
+              ]}
               value={byDriver ? "driver" : ""}
               onValue={(colour) => change({ colour })}
             />

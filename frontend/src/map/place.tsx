@@ -39,20 +39,20 @@ function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: Foreca
   const { districts } = useOverview();
   const { probability, times_average: times, expected } = outlook;
   return (
-      <div class="stack tight">
-        <p class="lead">
-          <b>{odds(probability, forecast.days)}</b>,{" "}
-          {times >= 1.05 ? `${rounded(times)} times` : times > 0.95 ? "about" : "less than"} the
-          average{districts && " of your area"}.
-        </p>
-        <div class="pair">
-          <Figure value={percent(probability)}>chance of at least one</Figure>
-          <Figure value={expected < 0.001 ? "0" : rounded(expected)}>incidents expected</Figure>
-        </div>
-        <p class="muted small">
-          {forecast.offence ?? "All offences"}, {periodOf(forecast)}
-        </p>
+    <div class="stack tight">
+      <p class="lead">
+        <b>{odds(probability, forecast.days)}</b>,{" "}
+        {times >= 1.05 ? `${rounded(times)} times` : times > 0.95 ? "about" : "less than"} the
+        average{districts && " of your area"}.
+      </p>
+      <div class="pair">
+        <Figure value={percent(probability)}>chance of at least one</Figure>
+        <Figure value={expected < 0.001 ? "0" : rounded(expected)}>incidents expected</Figure>
       </div>
+      <p class="muted small">
+        {forecast.offence ?? "All offences"}, {periodOf(forecast)}
+      </p>
+    </div>
   );
 }
 
@@ -71,7 +71,7 @@ function Latest({ incidents }: { incidents: Incident[] }) {
                 .join(" · ")}
             </span>
           </p>
-<CaseLink incident={incident} />
+          <CaseLink incident={incident} />
         </div>
       ))}
     </section>
@@ -117,7 +117,10 @@ export function PlacePanel({ place, at, span, forecast, onClose, onMarks, childr
           <>
             {forecast &&
               (outlook ? (
-                <><OutlookView outlook={outlook} forecast={forecast} /><Why forecast={forecast} at={at} onMarks={onMarks} /></>
+                <>
+                  <OutlookView outlook={outlook} forecast={forecast} />
+                  <Why forecast={forecast} at={at} onMarks={onMarks} />
+                </>
               ) : (
                 <p>The forecast does not cover this place.</p>
               ))}

@@ -1,12 +1,12 @@
 /** One case in full. Opening it is audited. */
 
 import { useState } from "preact/hooks";
-import { Dialog } from "./dialog";
 import { send } from "../api";
 import { instant, when } from "../format";
 import { useLoad } from "../hooks";
 import { may } from "../session";
 import type { Incident } from "../types";
+import { Dialog } from "./dialog";
 import { Awaited } from "./feedback";
 import { Facts } from "./layout";
 
