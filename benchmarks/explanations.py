@@ -59,11 +59,15 @@ def check(installation, session, client, method):
         centre = Projection(stored.srid).points([grid.west[cell] + 75], [grid.south[cell] + 75])
         point = explanations.Point(longitude=centre[0, 0], latitude=centre[0, 1])
         started = time.perf_counter()
-        client.get(f"/api/v1/forecasts/{stored.id}/explanation", params=dict(point)).raise_for_status()
+        client.get(
+            f"/api/v1/forecasts/{stored.id}/explanation", params=dict(point)
+        ).raise_for_status()
         seconds.append(time.perf_counter() - started)
         found = explanations.explain(gate, stored.id, point, whole_cell=True)
         top = found.incidents[:REMOVED]
-        nearby = [i for i in found.incidents if i.metres <= NEARBY_METRES and i.offence == "ROBBERY"]
+        nearby = [
+            i for i in found.incidents if i.metres <= NEARBY_METRES and i.offence == "ROBBERY"
+        ]
         drawn = [nearby[n] for n in rng.permutation(len(nearby))[:REMOVED]]
         records = (
             [session.get_one(Incident, (UUID(str(i.key)), ids[i.offence])) for i in listed]
@@ -87,7 +91,9 @@ if __name__ == "__main__":
         measure("init", "--timezone", "America/New_York")
         measure("layers", "load", DC / "context.gpkg")
         measure("import", DC / "incidents_2017_2021.csv.gz")
-        print("| Method | Sum off by | Claimed | Drop | Correlation | Random | Beats | Median | Slowest |")
+        print(
+            "| Method | Off by | Claimed | Drop | Correlation | Random | Wins | Median | Worst |"
+        )
         with opened() as installation, installation.session() as session:
             user = add_user(session, OPERATOR, "analyst", Role.ANALYST, "a long password")
             headers = {"Authorization": f"Bearer {create_token(session, OPERATOR, user, 'b', 1)}"}

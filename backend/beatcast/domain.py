@@ -83,6 +83,13 @@ class JobKind(StrEnum):
     PATROL = "patrol"
 
 
+class Lane(StrEnum):
+    """Each has its own queue and worker slots, so that long jobs hold up no others."""
+
+    PROMPT = "prompt"
+    LONG = "long"
+
+
 class JobState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"

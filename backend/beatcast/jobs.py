@@ -6,12 +6,13 @@ from functools import cache
 from typing import Any
 
 from celery import Celery
+from kombu import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from beatcast.domain import JobKind
+from beatcast.domain import JobKind, Lane
 from beatcast.errors import TooFrequent
 from beatcast.settings import Settings
 from beatcast.store.jobs import Job, active_jobs
@@ -19,6 +20,8 @@ from beatcast.store.jobs import Job, active_jobs
 log = logging.getLogger(__name__)
 
 MAX_ACTIVE_JOBS_PER_USER = 50
+LONG_KINDS = (JobKind.BACKTEST, JobKind.CLASSIFY)
+BROKER_SECONDS = 3
 
 
 @cache
@@ -27,6 +30,9 @@ def celery_app(broker_url: str | None) -> Celery:
     app.conf.update(
         task_ignore_result=True,
         task_publish_retry=False,
+        task_default_queue=Lane.LONG.value,
+        # Or a busy worker would keep a job from an idle one.
+        worker_disable_prefetch=True,
         worker_prefetch_multiplier=1,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -58,12 +64,32 @@ def submit(
     return job
 
 
+def lane_of(job: Job) -> Lane:
+    return Lane.LONG if job.kind in LONG_KINDS else Lane.PROMPT
+
+
 def send(settings: Settings, jobs: Iterable[Job]) -> None:
     """Sending twice is harmless, and so is failing: the scheduler sends waiting jobs again."""
     app = celery_app(settings.broker_url)
     try:
-        with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
+        with _connection(app) as connection:
             for job in jobs:
-                app.send_task(job.kind.value, args=[job.id], connection=connection)
+                app.send_task(
+                    job.kind.value, args=[job.id], queue=lane_of(job), connection=connection
+                )
     except (OperationalError, RedisError):
         log.warning("The broker cannot be reached. Waiting jobs will be sent again.")
+
+
+def broker_answers(settings: Settings) -> bool:
+    try:
+        with _connection(celery_app(settings.broker_url)) as connection:
+            connection.ensure_connection(max_retries=0)
+    except (OperationalError, RedisError):
+        return False
+    return True
+
+
+def _connection(app: Celery) -> Connection:
+    options = {"max_retries": 0, "socket_timeout": BROKER_SECONDS}
+    return app.connection_for_write(transport_options=options)

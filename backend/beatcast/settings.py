@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     broker_url: str | None = Field(None, repr=False)
     data_key: SecretStr | None = None
+    backup_passphrase: SecretStr | None = None
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     public_url: str | None = None
@@ -60,7 +61,8 @@ class Settings(BaseSettings):
     def environment(self) -> dict[str, str]:
         """The environment in which a child process gets these very settings."""
         values = self.model_dump() | {
-            "data_key": self.data_key and self.data_key.get_secret_value()
+            "data_key": self.data_key and self.data_key.get_secret_value(),
+            "backup_passphrase": None,
         }
         ours = {f"BEATCAST_{name.upper()}": str(value or "") for name, value in values.items()}
         return {**os.environ, **ours}

@@ -31,6 +31,7 @@ const PAGES: Record<string, () => Promise<{ default: ComponentType }>> = {
   cases: () => import("./pages/data/cases"),
   users: () => import("./pages/admin/users"),
   tokens: () => import("./pages/admin/tokens"),
+  status: () => import("./pages/admin/status"),
   audit: () => import("./pages/admin/audit"),
 };
 

@@ -58,7 +58,9 @@ def test_what_each_role_learns_of_a_box(city):
     assert 0.9 * from_incidents(full) < attended <= 1.0001 * from_incidents(full)
     assert (len(full["incidents"]), len(full["sentences"]), full["change"]) == (20, 2, None)
     assert "within 300 m in the last" in full["sentences"][1]
-    assert city.sql("SELECT case_count FROM audit WHERE summary LIKE '%behind a forecast'") == [(20,)]
+    assert city.sql("SELECT case_count FROM audit WHERE summary LIKE '%behind a forecast'") == [
+        (20,)
+    ]
     assert masked["contributions"] == full["contributions"]
     assert (masked["incidents"], masked["attention"]) == ([], None)
     assert "within" not in masked["sentences"][1]

@@ -24,7 +24,9 @@ FILL = {
 
 # Each route, who may use it, and the queries or bodies to send. Those that remove things come last.
 ROUTES = {
-    "GET /healthz": (ANYONE,),
+    "GET /healthz": (ANYONE, "", "ready=true"),
+    "GET /api/v1/status": (ADMIN,),
+    "GET /api/v1/metrics": (ADMIN,),
     "GET /login": (ANYONE,),
     "GET /welcome": (ANYONE,),
     "POST /api/v1/login": (ANYONE, {"name": "spare", "password": PASSWORD}),

@@ -1,15 +1,11 @@
-"""The Celery tasks and their schedule."""
+"""The Celery tasks."""
 
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from beatcast import jobs
-from beatcast.accounts import lockout, logins
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
-from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
-from beatcast.store import analyses, backtests, explanations, forecasts, uploads
-from beatcast.store import jobs as stored_jobs
+from beatcast.store import uploads
 from beatcast.store.jobs import Job
 from beatcast.targets import ForecastOrder
 from beatcast_worker.execution import execute
@@ -22,8 +18,6 @@ from beatcast_worker.tasks.forecast import make_forecast
 from beatcast_worker.tasks.imports import import_upload, queue_fresh_forecast
 
 ANALYSES = hot_spots.ANALYSES | trends.ANALYSES | patterns.ANALYSES
-
-app.conf.beat_schedule = {"tick": {"task": "tick", "schedule": 10, "options": {"expires": 10}}}
 
 
 @app.task(name=JobKind.IMPORT.value)
@@ -75,17 +69,3 @@ def feed_job(job_id: int) -> None:
         return {"batches": batches, "next_job": following and following.id}
 
     execute(installation(), job_id, work)
-
-
-@app.task(name="tick")
-def tick() -> None:
-    settings = installation().settings
-    with installation().session() as session:
-        lost = stored_jobs.revive_silent(session)
-        for subject in (analyses, explanations, uploads, logins, lockout, backtests, stored_jobs):
-            subject.delete_expired(session)
-        forecasts.delete_old_drafts(session)
-        session.commit()
-        jobs.send(settings, lost)
-        for feed in due_feeds(session):
-            jobs.submit(session, settings, JobKind.FEED, {"feed": feed.id}, SCHEDULER)

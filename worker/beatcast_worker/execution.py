@@ -2,8 +2,9 @@
 
 import logging
 import threading
-import traceback
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy.exc import OperationalError
@@ -48,9 +49,11 @@ def attend(installation: Installation, job: Job, work: Work) -> None:
 
     def beat() -> None:
         while not finished.wait(HEARTBEAT_SECONDS):
-            report()
+            with suppress(OperationalError):
+                report()
 
-    finished = threading.Event()
+    facts = {"job": job.id, "kind": job.kind, "attempt": job.attempts}
+    finished, started = threading.Event(), time.monotonic()
     threading.Thread(target=beat, daemon=True).start()
     try:
         with installation.session() as session:
@@ -66,16 +69,15 @@ def attend(installation: Installation, job: Job, work: Work) -> None:
         pass
     except Refusal as refusal:
         report(state=JobState.FAILED, error=str(refusal))
-    except Exception as error:
-        # The message is left out: it may quote a record.
-        log.error(
-            "Job %s: %r\n%s", job.id, type(error), "".join(traceback.format_tb(error.__traceback__))
+    except OperationalError:
+        # The job falls silent, and is tried again.
+        log.exception("A job lost the database", extra={"facts": facts})
+    except Exception:
+        log.exception("A job hit an unexpected error", extra={"facts": facts})
+        report(
+            state=JobState.FAILED, error="The job hit an unexpected error. See the worker's log."
         )
-        # After a lost connection the job falls silent, and is tried again.
-        if not (isinstance(error, OperationalError) and error.connection_invalidated):
-            report(
-                state=JobState.FAILED,
-                error="The job hit an unexpected error. See the worker's log.",
-            )
     finally:
         finished.set()
+        seconds = round(time.monotonic() - started, 1)
+        log.info("Worked on a job", extra={"facts": facts | {"seconds": seconds}})

@@ -10,7 +10,18 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from beatcast.cli import accounts, classify, data, explain, forecast, patrol, report, serve
+from beatcast.cli import (
+    accounts,
+    backups,
+    classify,
+    data,
+    explain,
+    forecast,
+    parts,
+    patrol,
+    report,
+    serve,
+)
 from beatcast.errors import NeedsOption, Refusal
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -59,7 +70,7 @@ def beatcast() -> None:
     """Hotspot maps and crime forecasts. All state lives under BEATCAST_HOME."""
 
 
-for group in (serve, data, forecast, explain, report, patrol, classify, accounts):
+for group in (serve, data, forecast, explain, report, patrol, classify, accounts, backups, parts):
     for command in group.COMMANDS:
         beatcast.add_command(command)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from beatcast.errors import Refusal, Unavailable
 from beatcast.settings import Settings
 
 if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
     from beatcast.disclosure.gate import Gate
     from beatcast.store.installation import Installation
 
@@ -62,27 +65,34 @@ def step_printer() -> Progress:
 
 
 @contextmanager
-def migrated(settings: Settings) -> Iterator["Installation"]:
+def connected(settings: Settings) -> Iterator["Engine"]:
     from sqlalchemy.exc import ArgumentError, OperationalError
 
     from beatcast.store.database import connect
-    from beatcast.store.installation import Installation
-    from beatcast_migrations import migrate
 
     try:
         engine = connect(settings.database_url)
-        with engine.begin() as connection:
-            migrate(connection)
-        engine.dispose()
-        installation = Installation.open(settings)
         try:
-            yield installation
+            yield engine
         finally:
-            installation.engine.dispose()
+            engine.dispose()
     except ArgumentError:
         raise Refusal("BEATCAST_DATABASE_URL is not a database URL.") from None
     except OperationalError as error:
         raise Unavailable(f"The database failed: {str(error.orig).splitlines()[0]}") from None
+
+
+@contextmanager
+def migrated(settings: Settings) -> Iterator["Installation"]:
+    from beatcast.backups.saving import back_up_before_migration
+    from beatcast.store.installation import Installation
+    from beatcast_migrations import migrate
+
+    with connected(settings) as engine:
+        with engine.begin() as connection:
+            migrate(connection, partial(back_up_before_migration, engine, settings))
+        engine.dispose()
+        yield Installation.open(settings, engine)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import fcntl
 import shutil
-import signal
 import tempfile
 from pathlib import Path
 from typing import Self
@@ -23,7 +22,7 @@ class Services:
         self.postgres = Postgres(settings.home)
         self.valkey = Valkey(settings.home)
         self.web = Daemon("web", settings.home)
-        self.worker = Daemon("worker", settings.home, signal.SIGQUIT, stop_seconds=3)
+        self.worker = Daemon("worker", settings.home, stop_seconds=3)
         self._changing = self.run_folder / "changing.lock"
         self._sockets_link = self.run_folder / "sockets"
 

@@ -47,7 +47,7 @@ class Supervisor:
         services, environment = self._services, self.settings.environment()
         services.start(broker=True)
         if not services.worker.is_running():
-            command = [sys.executable, "-Pm", "beatcast_worker", "--scheduler"]
+            command = [sys.executable, "-Pm", "beatcast_worker"]
             services.worker.start(command, env=environment)
         if not services.web.is_running():
             descriptor = self._listener.fileno()

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import polars as pl
 import psycopg
 from psycopg.copy import QueuedLibpqWriter
-from sqlalchemy import ARRAY, DateTime, Engine, Enum, Select, Text, create_engine, make_url
+from sqlalchemy import ARRAY, DateTime, Engine, Enum, Select, Text, create_engine, make_url, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -44,11 +44,19 @@ def connect(url: str | None) -> Engine:
     )
 
 
-def _driver(session: Session) -> psycopg.Connection[Any]:
+def driver(session: Session) -> psycopg.Connection[Any]:
     connection = session.connection().connection.driver_connection
     if not isinstance(connection, psycopg.Connection):
         raise TypeError("The session is not on a psycopg connection.")
     return connection
+
+
+def others_are_connected(session: Session) -> bool:
+    """Whether another Beatcast process is using this database."""
+    others = text("""
+        SELECT count(*) FROM pg_stat_activity WHERE application_name = 'beatcast'
+            AND datname = current_database() AND pid <> pg_backend_pid()""")
+    return bool(session.scalar(others))
 
 
 def copy_in(session: Session, table: str, frame: pl.DataFrame) -> None:
@@ -61,13 +69,13 @@ def copy_in(session: Session, table: str, frame: pl.DataFrame) -> None:
     # The session's zone is UTC, and times without a zone are written much faster.
     frame = frame.with_columns(*as_text, pl.selectors.datetime().dt.replace_time_zone(None))
     statement = f"COPY {table} ({', '.join(frame.columns)}) FROM STDIN (FORMAT csv)"
-    cursor = _driver(session).cursor()
+    cursor = driver(session).cursor()
     # The queue lets the server parse one part while the next is being written.
     with cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy:
         for part in frame.iter_slices(COPY_ROWS):
-            text = io.BytesIO()
-            part.write_csv(text, include_header=False)
-            copy.write(text.getvalue())
+            lines = io.BytesIO()
+            part.write_csv(lines, include_header=False)
+            copy.write(lines.getvalue())
 
 
 def read_frame(session: Session, query: Select[*tuple[Any, ...]], **schema: Any) -> pl.DataFrame:

@@ -18,8 +18,8 @@ class Installation:
     vault: Vault
 
     @classmethod
-    def open(cls, settings: Settings) -> Self:
-        engine = connect(settings.database_url)
+    def open(cls, settings: Settings, engine: Engine | None = None) -> Self:
+        engine = engine or connect(settings.database_url)
         with Session(engine) as session, session.begin():
             return cls(settings, engine, open_vault(session, settings))
 

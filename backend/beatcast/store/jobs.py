@@ -59,7 +59,10 @@ def revive_silent(session: Session) -> list[Job]:
     silent = update(Job).where(
         Job.state.in_(ACTIVE), Job.heartbeat < func.now() - SILENCE_MEANS_DEAD
     )
-    error = f"The worker died {MAX_ATTEMPTS} times on this job. It may have run out of memory."
+    error = (
+        f"This job was cut off {MAX_ATTEMPTS} times. "
+        "The worker may have run out of memory, or the database out of disk."
+    )
     hopeless = silent.where(Job.attempts >= MAX_ATTEMPTS)
     session.execute(hopeless.values(state=JobState.FAILED, error=error))
     revived = silent.values(state=JobState.QUEUED, heartbeat=func.now())

@@ -2,12 +2,13 @@
 
 import os
 
-from sqlalchemy import Column, Table, bindparam, func, select, text, update
+from sqlalchemy import Column, Table, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from beatcast.domain import OPERATOR
 from beatcast.errors import Refusal
 from beatcast.store import audit
+from beatcast.store.database import others_are_connected
 from beatcast.store.installation import Installation
 from beatcast.store.schema import metadata
 from beatcast.store.vault import KEY_BYTES, Cipher, key_file, write_key
@@ -22,14 +23,9 @@ def rotate_key(installation: Installation, new_key: bytes | None) -> None:
     pending = key_file(settings).with_suffix(".new")
     with installation.session() as session, session.begin():
         session.execute(select(func.pg_advisory_xact_lock(func.hashtext("keyring"))))
-        others = text("""
-            SELECT count(*) FROM pg_stat_activity WHERE application_name = 'beatcast'
-                AND datname = current_database() AND pid <> pg_backend_pid()""")
-        if session.scalar(others):
+        if others_are_connected(session):
             raise Refusal("Stop Beatcast and its workers first: they still use the old key.")
-        for table in metadata.sorted_tables:
-            if columns := [column for column in table.columns if column.info.get("encrypted")]:
-                _encrypt_again(session, table, columns, installation.vault, Cipher(key))
+        encrypt_again(session, installation.vault, Cipher(key))
         audit.record(session, OPERATOR, audit.Action.SETTINGS, "Rotated the data key")
         if not settings.data_key:
             write_key(pending, key)
@@ -37,7 +33,13 @@ def rotate_key(installation: Installation, new_key: bytes | None) -> None:
         pending.rename(key_file(settings))
 
 
-def _encrypt_again(
+def encrypt_again(session: Session, old: Cipher, new: Cipher) -> None:
+    for table in metadata.sorted_tables:
+        if columns := [column for column in table.columns if column.info.get("encrypted")]:
+            _encrypt_table(session, table, columns, old, new)
+
+
+def _encrypt_table(
     session: Session, table: Table, columns: list[Column[bytes]], old: Cipher, new: Cipher
 ) -> None:
     keys = list(table.primary_key)

@@ -14,6 +14,7 @@ from beatcast.store import (  # noqa: F401
     jobs,
     layers,
     offences,
+    operations,
     patrol,
     places,
     series,

@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from beatcast.store.installation import Installation
 from beatcast.web import errors, pages
 from beatcast.web.guards import Guards, LoginRate
+from beatcast.web.metrics import Measuring, Metrics
 from beatcast.web.routes import (
     account,
     audit,
@@ -25,6 +26,7 @@ from beatcast.web.routes import (
     patrol,
     patterns,
     setup,
+    status,
     trends,
     users,
     workbench,
@@ -49,6 +51,7 @@ API = (
     setup,
     users,
     audit,
+    status,
 )
 
 
@@ -61,6 +64,7 @@ def create_app(installation: Installation) -> FastAPI:
     )
     app.state.installation = installation
     app.state.login_rate = LoginRate()
+    app.state.metrics = Metrics()
     for module in API:
         app.include_router(module.router, prefix="/api/v1", tags=[module.__name__.split(".")[-1]])
     app.include_router(pages.router, include_in_schema=False)
@@ -68,4 +72,5 @@ def create_app(installation: Installation) -> FastAPI:
     errors.install(app)
     app.add_middleware(GZipMiddleware, compresslevel=3)
     app.add_middleware(Guards, settings=installation.settings)
+    app.add_middleware(Measuring, metrics=app.state.metrics)
     return app

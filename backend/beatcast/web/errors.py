@@ -1,7 +1,6 @@
 """One map from errors to answers. No answer repeats an exception's text or the caller's input."""
 
 import logging
-import traceback
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
@@ -45,7 +44,7 @@ def install(app: FastAPI) -> None:
 
 def _answer(request: Request, error: Exception) -> Response:
     status, message = _describe(error)
-    if request.url.path.startswith(("/api/v1/", "/api/openapi", "/static/")):
+    if request.url.path.startswith(("/api/v1/", "/healthz", "/api/openapi", "/static/")):
         body: dict[str, object] = {"detail": message}
         if isinstance(error, NeedsOption):
             body |= {"option": error.option, "choices": error.choices}
@@ -71,5 +70,5 @@ def _describe(error: Exception) -> tuple[int, str]:
         )
     if isinstance(error, OperationalError):
         return 503, "The database cannot be reached. Try again in a moment."
-    log.error("%r\n%s", type(error), "".join(traceback.format_tb(error.__traceback__)))
+    log.error("A request failed", exc_info=error)
     return 500, "Something went wrong on the server. An admin can find the cause in its log."

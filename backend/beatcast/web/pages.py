@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, PackageLoader
@@ -10,6 +11,7 @@ from jinja2 import Environment, PackageLoader
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.overview import is_demo, overview
 from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.status import check_readiness
 from beatcast.errors import NotFound
 from beatcast.web.guards import content_policy
 from beatcast.web.identity import Enrolling, SignedIn, csrf_token, installation_of
@@ -72,7 +74,7 @@ SECTIONS = {
     "admin": Section(
         "Admin",
         Permission.MANAGE_USERS,
-        {"users": "Users", "tokens": "API tokens", "audit": "Audit log"},
+        {"users": "Users", "tokens": "API tokens", "audit": "Audit log", "status": "Status"},
     ),
 }
 
@@ -110,7 +112,9 @@ def _page(
 
 
 @router.get("/healthz")
-async def health() -> dict[str, str]:
+async def health(request: Request, ready: bool = False) -> dict[str, str]:
+    if ready:
+        await run_in_threadpool(check_readiness, installation_of(request))
     return {"status": "ok"}
 
 

@@ -14,6 +14,7 @@ from beatcast_worker.forecasting.methods import mixture
 from beatcast_worker.forecasting.networks import HELD_OUT_EVERY, tensor, train
 from beatcast_worker.forecasting.training import Learned, Sample
 
+HEADS = 3
 HIDDEN = 64
 BATCH = 4096
 LEARNING_RATE = 0.01
@@ -54,20 +55,26 @@ def learn(sample: Sample, seed: int) -> Learned:
         rates: torch.Tensor = network(features[rows], plain[rows]).sum(dim=1)
         return (exposure[rows] * rates - counts[rows] * rates.log()).mean()
 
-    is_held_out = np.unique(sample.age, return_inverse=True)[1] % HELD_OUT_EVERY == 1
-    taught, held_out = (torch.from_numpy(np.flatnonzero(v)) for v in (~is_held_out, is_held_out))
+    def trained(fold: int) -> nn.Module:
+        is_held_out = folds == fold
+        taught, held_out = (torch.tensor(np.flatnonzero(v)) for v in (~is_held_out, is_held_out))
+        return train(
+            Attention(features.shape[1], plain.shape[1]),
+            lambda network: loss(network, taught[torch.randint(len(taught), (BATCH,))]),
+            lambda network: loss(network, held_out),
+            # Rare offences get fewer steps, since they support less detail.
+            int(np.clip(4 * sample.counts.sum() ** 0.5, 48, 800)),
+            LEARNING_RATE,
+            WEIGHT_DECAY,
+        )
+
     torch.manual_seed(seed)
-    network = train(
-        Attention(features.shape[1], plain.shape[1]),
-        lambda network: loss(network, taught[torch.randint(len(taught), (BATCH,))]),
-        lambda network: loss(network, held_out),
-        # Rare offences get fewer steps, since they support less detail.
-        int(np.clip(4 * sample.counts.sum() ** 0.5, 48, 800)),
-        LEARNING_RATE,
-        WEIGHT_DECAY,
-    )
+    folds = np.unique(sample.age, return_inverse=True)[1] % HELD_OUT_EVERY
+    # Each learns from the periods that the others stop by.
+    networks = [trained(fold) for fold in np.unique(folds)[:HEADS]]
 
     def parts(rows: Rows) -> Matrix:
-        return np.asarray(network(*inputs(rows)).cpu())
+        given = inputs(rows)
+        return np.asarray(torch.stack([network(*given) for network in networks]).mean(dim=0).cpu())
 
     return Learned.sum_of(parts)

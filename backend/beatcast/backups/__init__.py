@@ -1,0 +1,1 @@
+"""Backups: one encrypted file with every table and the data key."""

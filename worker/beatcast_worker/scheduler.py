@@ -1,0 +1,32 @@
+"""What is due, from the database alone. Running it twice at once does no harm."""
+
+from contextlib import suppress
+
+from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from beatcast import jobs
+from beatcast.accounts import lockout, logins
+from beatcast.domain import JobKind
+from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
+from beatcast.settings import Settings
+from beatcast.store import analyses, backtests, explanations, forecasts, operations, uploads
+from beatcast.store import jobs as stored_jobs
+
+EXPIRING = (analyses, backtests, explanations, lockout, logins, operations, stored_jobs, uploads)
+
+
+def tick(session: Session, settings: Settings) -> None:
+    lost = stored_jobs.revive_silent(session)
+    session.commit()
+    jobs.send(settings, lost)
+    for feed in due_feeds(session):
+        jobs.submit(session, settings, JobKind.FEED, {"feed": feed.id}, SCHEDULER)
+    # An import may hold locks on what has expired. Lost jobs must not wait for it.
+    session.execute(text("SET LOCAL lock_timeout = '1s'"))
+    with suppress(OperationalError):
+        for subject in EXPIRING:
+            subject.delete_expired(session)
+        forecasts.delete_old_drafts(session)
+        session.commit()
