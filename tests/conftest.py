@@ -44,6 +44,11 @@ class Cluster:
             home=home, database_url=url, broker_url=self._settings.broker_url, data_key=KEY
         )
 
+    def empty_database(self):
+        database = f"test_{next(self._numbers)}"
+        self._admin.execute(f"CREATE DATABASE {database}")
+        return self.settings_for(database)
+
     @contextmanager
     def agency(self, template):
         database = f"test_{next(self._numbers)}"

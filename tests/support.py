@@ -188,8 +188,8 @@ class Agency:
         return with_csrf_token(client)
 
 
-def with_csrf_token(client):
-    page = client.get("/account").text
+def with_csrf_token(client, page="/account"):
+    page = client.get(page).text
     client.headers["X-CSRF-Token"] = re.search(r'name="csrf-token" content="(\w+)"', page)[1]
     return client
 

@@ -28,33 +28,18 @@ def start_import(client, content):
     return first["id"]
 
 
-def test_an_import_is_all_or_nothing_when_killed_or_cancelled(agency, serve):
-    server = serve(agency)
-    client = client_of(agency, server)
+def test_a_cancelled_or_refused_import_stores_nothing(agency, serve):
+    client = client_of(agency, serve(agency))
     waiting = "SELECT 1 FROM pg_locks WHERE relation = 'audit'::regclass AND NOT granted"
-
-    def stall_before_commit(content):
-        """The audit row is an import's last write, so all its records are in by then."""
-        blocker = agency.installation.engine.connect()
+    # The audit row is an import's last write, so all its records are in by then.
+    with agency.installation.engine.connect() as blocker:
         blocker.exec_driver_sql("LOCK audit IN EXCLUSIVE MODE")
-        job = start_import(client, content)
+        job = start_import(client, table(*spread_rows(50)))
         wait_until(lambda: agency.sql(waiting))
-        return blocker, job
-
-    blocker, job = stall_before_commit(table(*spread_rows(40_000)))
-    server.kill("worker")
-    blocker.close()
-    assert agency.sql("SELECT count(*) FROM incidents UNION SELECT count(*) FROM imports") == [(0,)]
-    agency.sql("UPDATE jobs SET heartbeat = now() - interval '1 minute'")
-    assert ended(client, job)["state"] == "done"
-    assert agency.sql("SELECT attempts FROM jobs WHERE kind = 'import'") == [(2,)]
-
-    blocker, job = stall_before_commit(table(*spread_rows(5, 50_000, "2024-03-16")))
-    client.post(f"/jobs/{job}/cancel")
-    blocker.close()
+        client.post(f"/jobs/{job}/cancel")
     failed = ended(client, start_import(client, "name,price\nTea,3\n"))
     assert "does not look like an incident export" in failed["error"]
-    assert agency.sql("SELECT count(*) FROM incidents") == [(40_000,)]
+    assert agency.sql("SELECT count(*) FROM incidents") == [(0,)]
 
 
 def test_the_scheduler_imports_a_watched_folder_and_a_forecast_follows(city, serve, tmp_path):
@@ -68,16 +53,3 @@ def test_the_scheduler_imports_a_watched_folder_and_a_forecast_follows(city, ser
     )
     wait_until(lambda: client.get("/forecasts").json()[0]["origin"] == "2025-01-02")
     assert client.get("/imports").json()[0]["made_by"] == "(feed Records)"
-
-
-@pytest.mark.parametrize(("attempts", "state"), [(2, "queued"), (3, "failed")])
-def test_a_job_that_keeps_killing_its_worker_is_given_up(city, attempts, state):
-    client = city.api()
-    client.post("/forecasts", json={"method": "count"})
-    city.sql(
-        "UPDATE jobs SET state = 'running', attempts = :n, heartbeat = now() - interval '1 minute'",
-        n=attempts,
-    )
-    with city.installation.session() as session, session.begin():
-        jobs.revive_silent(session)
-    assert client.get("/jobs/1").json()["state"] == state

@@ -39,7 +39,7 @@ class Attention(nn.Module):
         return plain * torch.exp(MAX_SHIFT * torch.tanh((out[:, 1:] + out[:, :1]) / MAX_SHIFT))
 
 
-def learn(sample: Sample, seed: int) -> Learned:
+def learn(sample: Sample, seed: int, heads: int = HEADS) -> Learned:
     sample.refuse_thin()
     weighed = mixture.weighed_tokens(sample)
     mean, spread = sample.rows.features.mean(axis=0), sample.rows.features.std(axis=0) + 0.05
@@ -71,7 +71,7 @@ def learn(sample: Sample, seed: int) -> Learned:
     torch.manual_seed(seed)
     folds = np.unique(sample.age, return_inverse=True)[1] % HELD_OUT_EVERY
     # Each learns from the periods that the others stop by.
-    networks = [trained(fold) for fold in np.unique(folds)[:HEADS]]
+    networks = [trained(fold) for fold in np.unique(folds)[:heads]]
 
     def parts(rows: Rows) -> Matrix:
         given = inputs(rows)

@@ -1,6 +1,7 @@
 """The default: a blend of the learned methods, weighted by how they did on the newest past."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,7 +24,9 @@ def learn(sample: Sample, seed: int) -> Learned:
     if older.is_thin():
         finding = "Auto chose mixture: there is too little history to try others."
         return replace(mixture.learn(sample, seed), findings=[finding])
-    tried = np.array([fit(older, seed).rates(newest.rows) for fit in CANDIDATES.values()], float).T
+    # One head is enough to judge by.
+    trials = CANDIDATES | {"attention": partial(attention.learn, heads=1)}
+    tried = np.array([fit(older, seed).rates(newest.rows) for fit in trials.values()], float).T
     weights = poisson_weights(tried, newest.counts, newest.exposure @ tried)
     weights[weights < LEAST_SHARE * weights.sum()] = 0
     shares = {
