@@ -91,9 +91,7 @@ if __name__ == "__main__":
         measure("init", "--timezone", "America/New_York")
         measure("layers", "load", DC / "context.gpkg")
         measure("import", DC / "incidents_2017_2021.csv.gz")
-        print(
-            "| Method | Off by | Claimed | Drop | Correlation | Random | Wins | Median | Worst |"
-        )
+        print("| Method | Off by | Claimed | Drop | Correlation | Random | Wins | Median | Worst |")
         with opened() as installation, installation.session() as session:
             user = add_user(session, OPERATOR, "analyst", Role.ANALYST, "a long password")
             headers = {"Authorization": f"Bearer {create_token(session, OPERATOR, user, 'b', 1)}"}

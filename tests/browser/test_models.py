@@ -45,7 +45,7 @@ def test_comparing_methods_and_publishing_the_best(city, serve, visit):
     page.goto("/map?forecast=2&colour=driver")
     analyst.sees("Chronic: a long record")
     page.get_by_role("region", name="Filters and results").get_by_role("listitem").first.click()
-    analyst.sees("Mostly a long-running hot spot.")
+    analyst.sees("within 300 m in the last")
     analyst.sees("Which incidents it attends to")
     analyst.press("Make one for the period before")
     analyst.sees("in the forecast from 25 Dec 2024")

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from beatcast.domain import CLASSIFIERS, Method
+from beatcast.domain import CLASSIFIERS, EXPLAINED, Method
 from beatcast.errors import Refusal
 from beatcast_worker.forecasting.backtest import run
 from beatcast_worker.forecasting.contract import Prediction
@@ -56,6 +56,7 @@ def test_counts_are_sound_and_their_parts_add_up(method):
     assert (cells["expected"].is_finite() & (cells["expected"] >= 0)).all()
     assert cells["expected"].sum() == pytest.approx(21, rel=0.3)
     parts = cells.drop("x", "y", "angle", "expected")
+    assert bool(parts.width) == (method in EXPLAINED)
     if parts.width:
         np.testing.assert_allclose(parts.sum_horizontal(), cells["expected"], 1e-4)
 

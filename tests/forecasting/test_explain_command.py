@@ -76,7 +76,7 @@ def test_what_each_role_learns_of_a_box(city):
     drivers = admin.get("/forecasts/2/drivers").json()
     assert sum(it["overall"] for it in drivers["importance"]) == pytest.approx(1, rel=1e-5)
     assert len(drivers["cells"]) == len(admin.get("/forecasts/2/cells").json())
-    assert drivers["cells"][0]["driver"] == "chronic"
+    assert {"chronic", "places"} <= {cell["driver"] for cell in drivers["cells"]}
     limited = city.api("central-supervisor").get("/forecasts/2/drivers").json()
     assert 0 < len(limited["cells"]) < len(drivers["cells"])
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from beatcast import reasons
-from beatcast.domain import EXPLAINED, Method
 from beatcast.simulation.city import CENTRE
 from beatcast_worker.forecasting.features import FeatureBuilder
 from beatcast_worker.forecasting.shapley import shapley_parts
@@ -29,7 +28,6 @@ def test_planted_causes_get_the_weight_and_noise_next_to_none():
     places = {"bars": city.bars + CENTRE, "stations": city.stations + CENTRE, "noise": noise}
     theft = shares(forecast(problem(offence=THEFT, places=places), "attention"))
     burglary = shares(usual_forecast("attention"))
-    print(theft, burglary)
     # Theft gathers at bars and stations, and burglary repeats.
     assert theft["Near bars"] + theft["Near stations"] > 5 * theft["Near noise"]
     assert theft["Near noise"] < 0.01
@@ -42,11 +40,6 @@ def test_hawkes_and_risk_terrain_name_what_was_planted():
     assert shares(usual_forecast("hawkes"))[reasons.TRIGGERED] == pytest.approx(0.27, abs=0.12)
     terrain = shares(forecast(problem(offence=THEFT), "risk-terrain"))
     assert min(terrain["Near bars"], terrain["Near stations"]) > 0.1
-
-
-@pytest.mark.parametrize("method", Method)
-def test_the_methods_said_to_explain_do(method):
-    assert bool(shares(usual_forecast(method))) == (method in EXPLAINED)
 
 
 def test_shapley_values_are_the_mean_gain_over_all_orders():

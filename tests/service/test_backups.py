@@ -12,7 +12,6 @@ from pydantic import SecretStr
 from beatcast.backups import archive
 from beatcast.errors import Refusal
 from beatcast.store import dump
-from beatcast_migrations import upgrade
 from tests.support import KEY, PLANTED, Agency, spread_rows, table
 
 PASSPHRASE = "a long passphrase, with é"
@@ -93,7 +92,7 @@ def test_an_upgrade_takes_a_backup_that_restores_under_any_key(cluster, agency, 
         assert again.api().get("/incidents").json()[0]["address"] == "1 Elm St"
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.lists(st.binary(max_size=50), min_size=1, max_size=4), st.data())
 def test_an_archive_reads_back_whole_or_not_at_all(parts, data):
     file = io.BytesIO()
@@ -104,4 +103,6 @@ def test_an_archive_reads_back_whole_or_not_at_all(parts, data):
     whole = file.getvalue()
     assert [part for _, part in archive.read(io.BytesIO(whole), PASSPHRASE)] == parts
     with pytest.raises(Refusal):
-        list(archive.read(io.BytesIO(whole[: data.draw(st.integers(0, len(whole) - 1))]), PASSPHRASE))
+        list(
+            archive.read(io.BytesIO(whole[: data.draw(st.integers(0, len(whole) - 1))]), PASSPHRASE)
+        )

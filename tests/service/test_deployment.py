@@ -74,7 +74,9 @@ def test_the_same_commands_with_two_workers_that_share_no_folder(compose, cluste
         start("migrate", "user", "add", "chief", "--role", "admin").wait()
         token = start("migrate", "token", "create", "chief").communicate()[0].strip()
         url = f"http://127.0.0.1:{port}"
-        client = httpx.Client(base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {token}"})
+        client = httpx.Client(
+            base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {token}"}
+        )
         wait_until(lambda: len(status().get("workers", [])) == 2 and status()["schedulers"])
         assert status()["problems"] == ["There is no backup yet."]
         assert httpx.get(f"{url}/healthz?ready=true").status_code == 200

@@ -72,7 +72,9 @@ class Service:
         return wait_until(lambda: self.sql(f"{query} AND state NOT IN ('queued', 'running')"))[0]
 
     def settle(self):
-        wait_until(lambda: self.sql("SELECT 1 FROM jobs WHERE state IN ('queued', 'running')") == [])
+        wait_until(
+            lambda: self.sql("SELECT 1 FROM jobs WHERE state IN ('queued', 'running')") == []
+        )
 
     def kill_job_processes(self):
         for pool in psutil.Process(self.server.pid("worker")).children():
@@ -112,7 +114,7 @@ def test_killed_during_an_import(service, victim):
 
 def test_a_job_that_always_dies_fails_and_the_last_good_forecast_stays(service):
     before = service.client.get("/forecasts").json()
-    with service.stalled_at("forecasts") as reached:
+    with service.stalled_at("forecast_cells") as reached:
         job = service.start_forecast(days=3)
         for _ in range(3):
             reached()
@@ -129,7 +131,7 @@ def test_a_job_that_always_dies_fails_and_the_last_good_forecast_stays(service):
 
 def test_the_worker_killed_during_training(service):
     job = service.start_forecast(days=5)
-    with service.stalled_at("forecasts"):
+    with service.stalled_at("forecast_cells"):
         wait_until(lambda: service.sql(f"SELECT 1 FROM jobs WHERE id = {job} AND progress >= 0.1"))
         service.kill_job_processes()
     service.skip_the_silence(job)

@@ -3,9 +3,7 @@
 import os
 
 import httpx
-import pytest
 
-from beatcast.store import jobs
 from tests.support import spread_rows, table, wait_until
 
 

@@ -10,6 +10,8 @@ from beatcast.analysis.arrays import Floats
 from beatcast_worker.forecasting.history import History
 from beatcast_worker.forecasting.rates import HALF_LIVES, YEAR, fading_weights, poisson_weights
 
+NEWTON_STEPS = 6
+
 
 @dataclass(frozen=True)
 class Total:
@@ -66,9 +68,15 @@ def fit_total(signs: Sequence[Signs], counts: Floats) -> Callable[[History], Tot
 def _slopes(conditions: Floats, counts: Floats, due: Floats) -> Floats:
     """Poisson slopes, shrunk so that one within two standard errors of nothing is nothing."""
     dispersion = max(1, np.sum((counts - due) ** 2 / (due + 1e-9)) / max(len(due), 1))
-    score, information = (counts - due) @ conditions, due @ conditions**2 + 1e-9
-    z_squared = score**2 / information / dispersion + 1e-9
-    return np.asarray(score / information * np.maximum(0, 1 - 4 / z_squared))
+    slopes = np.zeros(conditions.shape[1])
+    longest = 1 / (np.abs(conditions).max(axis=0, initial=0) + 1e-9)
+    for _ in range(NEWTON_STEPS):
+        rates = due[:, None] * np.exp(conditions * slopes)
+        information = np.sum(rates * conditions**2, axis=0) + 1e-9
+        step = np.sum((counts[:, None] - rates) * conditions, axis=0) / information
+        slopes += step.clip(-longest, longest)
+    z_squared = slopes**2 * information / dispersion + 1e-9
+    return np.asarray(slopes * np.maximum(0, 1 - 4 / z_squared))
 
 
 def _unusual_weather(history: History) -> Floats:
