@@ -34,6 +34,7 @@ def celery_app(broker_url: str | None) -> Celery:
         # Or a busy worker would keep a job from an idle one.
         worker_disable_prefetch=True,
         worker_prefetch_multiplier=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
     )

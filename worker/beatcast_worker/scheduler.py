@@ -11,10 +11,28 @@ from beatcast.accounts import lockout, logins
 from beatcast.domain import JobKind
 from beatcast.ingest.feeds.schedule import SCHEDULER, due_feeds
 from beatcast.settings import Settings
-from beatcast.store import analyses, backtests, explanations, forecasts, operations, uploads
+from beatcast.store import (
+    analyses,
+    backtests,
+    explanations,
+    forecasts,
+    operations,
+    partial_counts,
+    uploads,
+)
 from beatcast.store import jobs as stored_jobs
 
-EXPIRING = (analyses, backtests, explanations, lockout, logins, operations, stored_jobs, uploads)
+EXPIRING = (
+    analyses,
+    backtests,
+    explanations,
+    lockout,
+    logins,
+    operations,
+    partial_counts,
+    stored_jobs,
+    uploads,
+)
 
 
 def tick(session: Session, settings: Settings) -> None:

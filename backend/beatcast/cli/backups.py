@@ -37,9 +37,7 @@ def backup(file: Path) -> None:
         made_at = write_backup(installation.engine, key, file, passphrase).made_at
         session.add(Backup(made_at=made_at, bytes=file.stat().st_size))
         session.commit()
-    say(
-        f"Wrote {file}, {file.stat().st_size / 1e6:,.1f} MB. Only the passphrase opens it."
-    )
+    say(f"Wrote {file}, {file.stat().st_size / 1e6:,.1f} MB. Only the passphrase opens it.")
 
 
 @click.command()

@@ -1,8 +1,9 @@
 """Slow analyses: the stored answer to an order, or the job that is making it."""
 
+from contextlib import suppress
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from beatcast import jobs
 from beatcast.disclosure.gate import Gate
@@ -36,6 +37,8 @@ def answer(
     session = gate.open(permission)
     params = {"name": name, "order": order.model_dump(mode="json")}
     if stored := session.get(Analysis, key_of(params)):
-        return Answer(result=shape.model_validate_json(gate.vault.decrypt(stored.content)))
+        # An earlier release may have stored another shape.
+        with suppress(ValidationError):
+            return Answer(result=shape.model_validate_json(gate.vault.decrypt(stored.content)))
     job = jobs.submit(session, gate.settings, kind, params, gate.caller.name)
     return Answer(job=JobStatus.model_validate(job))

@@ -15,6 +15,7 @@ from beatcast.store import (  # noqa: F401
     layers,
     offences,
     operations,
+    partial_counts,
     patrol,
     places,
     series,
