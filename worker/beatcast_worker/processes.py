@@ -66,7 +66,7 @@ def serve(settings: Settings, *, work: bool, schedule: bool) -> NoReturn:
 
 def _start_pools(settings: Settings) -> list[BaseProcess]:
     import billiard
-    from celery.platforms import set_pdeathsig
+    from celery.platforms import set_pdeathsig  # type: ignore[attr-defined]
     from celery.signals import setup_logging
 
     from beatcast_worker.runtime import app

@@ -1,6 +1,7 @@
 """The `beatcast` command. Heavy imports stay inside the commands, so that it starts quickly."""
 
 import logging
+import os
 import shlex
 import signal
 import sys
@@ -83,6 +84,8 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    # Threads that spin while they wait make training many times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("beatcast").setLevel(logging.INFO)
     for each in STOP_SIGNALS:
