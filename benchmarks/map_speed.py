@@ -42,7 +42,7 @@ def report(name, work, rounds=9):
         started = time.perf_counter()
         result = work()
         times.append(1000 * (time.perf_counter() - started))
-    print(f"{name}: median {statistics.median(times):,.0f} ms, slowest {max(times):,.0f} ms")
+    print(f"{name}: median {statistics.median(times):,.0f} ms, best {min(times):,.0f} ms")
     return result
 
 
@@ -56,7 +56,7 @@ def over_http(client):
         list(pool.map(get, ("/counts/cells", "/counts/timeline"), (wanted, undated)))
 
     def emerging():
-        order = {"first_day": "2020-01-01", "reach": next(reaches)}
+        order = {"first_day": "2020-01-01", "step": next(steps)}
         while job := client.post("/counts/emerging", json=order).json()["job"]:
             while (state := client.get(f"/jobs/{job['id']}").json()["state"]) != "done":
                 assert state in ("queued", "running")
@@ -69,8 +69,8 @@ def over_http(client):
     for layer in ("points", "density", "hot-spots", "clusters", "change"):
         wanted = YEAR | earlier if layer == "change" else YEAR
         report(f"A year of {layer}", lambda path=f"/counts/{layer}", q=wanted: get(path, q))
-    # Another reach each time, or the stored result would answer.
-    reaches = iter(range(400, 410))
+    # Another step each time, or the stored result would answer.
+    steps = iter((56, 55, 54))
     report("Two years of emerging hot spots, as a job", emerging, 3)
 
 
@@ -85,7 +85,9 @@ def beside_esda():
     counts, centres = ground.values(found), ground.cells.cast(pl.Float64).to_numpy()
     print(f"{len(counts):,} cells")
     ours = report("Our Gi*", lambda: gi_star(counts, ground.around))
-    weights = report("libpysal's weights", lambda: DistanceBand(centres, 400), 3)
+    weights = report(
+        "libpysal's weights", lambda: DistanceBand(centres, 400, silence_warnings=True), 3
+    )
     theirs = report("esda's Gi*", lambda: esda.G_Local(counts, weights, "B", 0, star=True), 3)
     print(f"Largest difference in z: {np.abs(ours.z - theirs.Zs).max():.1e}")
     report("Our local Moran", lambda: local_moran(counts, ground.around))

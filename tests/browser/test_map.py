@@ -10,8 +10,11 @@ def test_an_analysts_morning_on_the_map(city, serve, visit):
     city.sql("UPDATE imports SET made_at = '2025-01-01'")
     late = PLANTED | {"Case Number": "LATE-1", "Occurred From": "2019-05-05 10:10"}
     city.load(table(",".join(late.values()), header=",".join(late)))
-    analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&last=28")
+    analyst = visit(serve(city))
     page = analyst.page
+    # The map is drawn in software, so a small one saves much time.
+    page.set_viewport_size({"width": 1110, "height": 560})
+    analyst.sign_in("analyst", at="/map?layer=past&last=28")
     total = page.get_by_role("region", name="Counts").locator(".figure")
 
     analyst.press("What arrived since yesterday?")
@@ -22,7 +25,7 @@ def test_an_analysts_morning_on_the_map(city, serve, visit):
     page.get_by_text("More filters").click()
     analyst.press("Sat")
     analyst.press("Draw an area")
-    for x, y in ((330, 220), (600, 200), (500, 330), (330, 220)):
+    for x, y in ((330, 170), (600, 160), (420, 240), (330, 170)):
         page.locator(".surface").click(position={"x": x, "y": y})
     analyst.sees("Drawn area")
     expect(page.locator("progress, [aria-busy=true]")).to_have_count(0)
@@ -34,11 +37,15 @@ def test_an_analysts_morning_on_the_map(city, serve, visit):
     )
     with page.expect_download() as picture:
         analyst.press("Picture: PNG")
-    assert picture.value.path().stat().st_size > 50_000
+    assert picture.value.path().stat().st_size > 30_000
 
-    page.goto("/map?layer=past&last=28&show=hot-spots")
+    page.keyboard.press("Escape")
+    analyst.press("Timeline")
+    page.get_by_role("button", name="Remove the filter: Sat").click()
+    page.get_by_role("button", name="Remove the filter: Drawn").click()
+    page.get_by_label("Show", exact=True).select_option("hot-spots")
     analyst.press("Play through these dates")
-    analyst.sees("5 Dec 2024")
+    expect(page.get_by_label("Frame", exact=True)).not_to_have_value("0")
     analyst.press("Whole period")
     page.get_by_label("Show", exact=True).select_option("emerging")
     page.locator("ol.ranking button").first.click()

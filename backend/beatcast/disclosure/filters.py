@@ -1,5 +1,6 @@
 """What a caller may filter by. A filter can test only what its role sees of a record."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Annotated
@@ -87,7 +88,7 @@ def narrowed(
         timezone=agency.timezone,
         weekdays=sorted(set(map(int, wanted.weekdays))) if wanted.weekdays else None,
         premises=wanted.premises or None,
-        area=shapely.to_wkt(_solid(shapely.intersection_all(areas)), 2) if areas else None,
+        area=overlap(areas) if areas else None,
         area_by_cell=bool(areas) and not is_exact,
     )
 
@@ -111,6 +112,11 @@ def district_area(session: Session, agency: Agency, names: list[str]) -> BaseGeo
     projection = Projection(agency.srid or 3857)
     shapes = [d.geometry for d in shapes_of(session, LayerKind.DISTRICTS) if d.name in names]
     return shapely.union_all([_solid(projection.shape_in_metres(shape)) for shape in shapes])
+
+
+def overlap(areas: Sequence[BaseGeometry]) -> str:
+    """As WKT, to the centimetre. Plain rounding could make an outline cross itself."""
+    return shapely.set_precision(_solid(shapely.intersection_all(areas)), 0.01).wkt
 
 
 def _solid(shape: BaseGeometry) -> BaseGeometry:

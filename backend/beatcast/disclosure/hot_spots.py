@@ -29,10 +29,12 @@ from beatcast.errors import Refusal
 from beatcast.store.audit import Action
 from beatcast.store.counts import count_by_cell, count_by_point
 
-# Up to here, density is drawn on half-size cells, which look smoother.
-FINE_DENSITY_KM2 = 400
+# Up to this extent, density is drawn on half-size cells, which look smoother.
+FINE_DENSITY_KM2 = 800
 
-Reach = Annotated[int, Field(ge=150, le=1000, description="A neighbourhood's radius in metres.")]
+Reach = Annotated[
+    int, Field(ge=150, le=1000, multiple_of=50, description="A neighbourhood's radius in metres.")
+]
 
 
 class Nearby(IncidentFilter):
@@ -75,7 +77,7 @@ def density(gate: Gate, wanted: Nearby) -> Surface:
     area = selected_area(session, selection)
     if not area.area:
         return surface(session, selection, counts, counts.select("x", "y").clear())
-    side = CELL_METRES // 2 if area.area < FINE_DENSITY_KM2 * 1e6 else CELL_METRES
+    side = CELL_METRES // 2 if area.envelope.area < FINE_DENSITY_KM2 * 1e6 else CELL_METRES
     grid, whole = grid_over(area, side), grid_over(area, CELL_METRES)
     parent = whole.cell_of(grid.west, grid.south)
     parts = spread_over(whole, counts)[parent] / np.bincount(parent)[parent]

@@ -8,7 +8,7 @@ import shapely
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from beatcast.disclosure.filters import Corners
+from beatcast.disclosure.filters import Corners, overlap
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import IncidentPage, Listed, records_for, shown
 from beatcast.disclosure.policy import Permission
@@ -46,8 +46,8 @@ def incident_table(gate: Gate, request: TableRequest) -> IncidentTable:
     session, selection = gate.open(Permission.MASKED_RECORDS), gate.select(request)
     if request.within:
         inner = gate.select(IncidentFilter(area=request.within))
-        both = shapely.intersection_all(shapely.from_wkt([inner.area, selection.area]))
-        selection = replace(selection, area=both.buffer(0).wkt, area_by_cell=inner.area_by_cell)
+        both = overlap([shapely.from_wkt(area) for area in (inner.area, selection.area) if area])
+        selection = replace(selection, area=both, area_by_cell=inner.area_by_cell)
     since = selection.first_import
     selection = replace(selection, with_unfounded=since is not None)
     counts = count_by(session, selection, Incident.unfounded)

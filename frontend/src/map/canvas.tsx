@@ -99,7 +99,7 @@ export function MapCanvas({
     const view = new WebMercatorViewport({ width, height });
     const { longitude, latitude, zoom } = view.fitBounds(corners, {
       padding: embedded ? 32 : 20,
-      maxZoom: 16,
+      maxZoom: embedded ? 16 : 15,
       minExtent: 0.002,
     });
     setCamera({ longitude, latitude, zoom });

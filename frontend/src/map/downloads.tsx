@@ -83,6 +83,15 @@ export function Downloads({ view, onClose }: { view: LayerView; onClose: () => v
         </>
       );
     }
+    if (as === "supervisor" && (body.premises || body.arrived_since)) {
+      return (
+        <Notes
+          notes={[
+            "Supervisors see neither premises nor when a record arrived. Remove those filters first.",
+          ]}
+        />
+      );
+    }
     return (
       <>
         {formats("Incidents", MASKS[as] ?? MASKS.exact ?? "", { ...body, layer: "incidents" })}

@@ -243,7 +243,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
         {timeline && (
           <TimelineChart
             title={`${offence ?? "All offences"}${where} per ${timeline.unit}`}
-            hint={`Drag to map a period. Hollow bars are incomplete.${may("small_counts") ? "" : " Pale: up to this many are hidden."}${forecast ? " Line: forecast starts." : ""}`}
+            hint={`Drag to map a period. Hollow bars are incomplete.${isPast && state.hours ? " Only incidents with a time of day." : ""}${may("small_counts") ? "" : " Pale: up to this many are hidden."}${forecast ? " Line: forecast starts." : ""}`}
             timeline={timeline}
             chosen={
               { past: span, districts: districts.shown }[layer] ?? [
