@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from common import DATA
-from scipy import sparse
+from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 from beatcast.findings.series import STARTING_WEIGHTS
@@ -49,11 +49,15 @@ if __name__ == "__main__":
         for number, members in enumerate(series)
         for case in members
     ]
-    learnt, by_distance = linkage.top_ten_rates(lessons)
     start = linkage.weight_array(STARTING_WEIGHTS)
-    untaught = np.mean([linkage.in_top_ten(start @ it.evidence, it.is_linked) for it in lessons])
+    rankings = {
+        "Distance alone": [-it.metres for it in lessons],
+        "Starting weights": [start @ it.evidence for it in lessons],
+        "Weights learnt from other series": linkage.held_out_scores(lessons),
+    }
     print(f"{len(lessons)} crimes in {len(series)} series, among {len(cases)} crimes")
-    print(f"Distance alone: {by_distance:.1%}")
-    print(f"Starting weights: {untaught:.1%}")
-    print(f"Weights learnt from other series, in 5 folds: {learnt:.1%}")
-    print("From all series:", {str(k): v for k, v in linkage.learn_weights(lessons).items()})
+    for name, scores in rankings.items():
+        pairs = [(score, it.is_linked) for score, it in zip(scores, lessons, strict=True)]
+        top_ten = np.mean([linkage.in_top_ten(*pair) for pair in pairs])
+        loss = np.mean([-special.log_softmax(score)[linked].mean() for score, linked in pairs])
+        print(f"{name}: {top_ten:.1%}" + ("" if "Distance" in name else f", log loss {loss:.2f}"))

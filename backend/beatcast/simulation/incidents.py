@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 
 from beatcast.analysis.arrays import Floats, Ints
 from beatcast.simulation.city import CENTRE, PROJECTION, build_city, density
-from beatcast.simulation.offences import BEHAVIOURS, EMERGING, SERIES, Behaviour
+from beatcast.simulation.offences import BEHAVIOURS, EMERGING, MISTAKEN_FOR, SERIES, Behaviour
 
 EMERGING_DAYS = 180
+MISCODED_EVERY = 199
 
 
 class Simulation:
@@ -32,8 +33,11 @@ class Simulation:
         """
         return self._processes[offence].expected((first - self.start).days, days)
 
-    def export(self) -> pl.DataFrame:
-        """What a records system would hold on the last day. `Series` is an answer key."""
+    def export(self, *, miscoded: bool = False) -> pl.DataFrame:
+        """What a records system would hold on the last day. `Series` is an answer key.
+
+        With `miscoded`, a few reports carry the wrong offence.
+        """
         parts = []
         for index, (label, process) in enumerate(self._processes.items()):
             rng = np.random.default_rng([self._seed, 2, index])
@@ -41,6 +45,12 @@ class Simulation:
             parts.append(rows.with_columns(number=pl.int_range(pl.len()) * 10 + index))
         parts += [self._series(index) for index in range(len(SERIES))]
         rows = pl.concat(parts, how="diagonal").filter(pl.col("Reported").dt.date() <= self.end)
+        if miscoded:
+            slips = (pl.col("number") % MISCODED_EVERY == 0) & pl.col("Series").is_null()
+            offence = pl.col("Offence")
+            rows = rows.with_columns(
+                pl.when(slips).then(offence.replace(MISTAKEN_FOR)).otherwise(offence)
+            )
         case = pl.format("SIM-{}", pl.col("number").cast(pl.String).str.zfill(7))
         return rows.sort("Reported", "number").select(
             case.alias("Case Number"), pl.exclude("number")

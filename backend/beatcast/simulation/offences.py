@@ -120,6 +120,10 @@ BEHAVIOURS = {
 }
 
 
+# What a clerk may enter by mistake.
+MISTAKEN_FOR = {"Burglary": "Theft", "Robbery": "Theft", "Vehicle theft": "Theft from vehicle"}
+
+
 @dataclass(frozen=True)
 class Series:
     """Cases by one hand: close in place and hour, with a method that no others have."""

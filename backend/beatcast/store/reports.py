@@ -24,10 +24,12 @@ from beatcast.store.windows import INSTANT, with_whole_ends
 
 BATCH_ROWS = 25_000
 # This bounds a batch's memory. The opening of a narrative says what happened.
-NARRATIVE_BYTES = 2000
+NARRATIVE_LENGTH = 2000
 # PostgreSQL counts days and microseconds from 2000.
 EPOCH_DAYS = 10_957
 
+# The field without a name, in each merged row.
+_NARRATIVE = f"(?:^|{ROW_SEPARATOR}){FIELD_SEPARATOR}[^{ROW_SEPARATOR}{FIELD_SEPARATOR}]*"
 _NUMBERS = {
     "offence_id": (func.int4send(Incident.offence_id), ">i4"),
     "x": (func.int4send(func.coalesce(Incident.x, -1)), ">i4"),
@@ -148,13 +150,7 @@ def _texts(joined: str | None) -> pl.Series:
 
 
 def _narratives(vault: Vault, lengths: bytes, details: bytes) -> pl.Series:
-    ends = np.frombuffer(lengths, ">i4").cumsum().tolist()
-    field, next_row = FIELD_SEPARATOR.encode(), ROW_SEPARATOR.encode()
-    found: list[str | None] = []
-    for start, end in zip([0, *ends], ends, strict=False):
-        text = b""
-        for row in vault.decrypt(details[start:end]).split(next_row) if end > start else ():
-            if row.startswith(field):
-                text += row.split(field, 2)[1] + b" "
-        found.append(text[:NARRATIVE_BYTES].decode(errors="ignore") or None)
-    return pl.Series(found, dtype=pl.String)
+    ends, decrypt = pairwise([0, *np.frombuffer(lengths, ">i4").cumsum().tolist()]), vault.decrypt
+    clear = [decrypt(details[start:end]).decode() if end > start else None for start, end in ends]
+    found = pl.Series(clear, dtype=pl.String).str.extract_all(_NARRATIVE).list.join("")
+    return found.str.head(NARRATIVE_LENGTH).replace("", None)

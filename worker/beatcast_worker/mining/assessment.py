@@ -111,12 +111,13 @@ def compare(
     ]
 
 
-def signs(model: NaiveBayes, classes: Sequence[str]) -> list[Sign]:
+def signs(model: NaiveBayes, classes: Sequence[str], used: Sequence[Input]) -> list[Sign]:
     """For each class, the value of each input that points to it most, if it does so clearly."""
     found = []
     for name in (Input.PREMISES, Input.METHOD, Input.HOUR, Input.WEEKDAY):
-        if (table := model.tables.get(name)) is None:
+        if name not in used:
             continue
+        table = model.tables[name]
         others = table.counts.sum(axis=1, keepdims=True) - table.counts
         share = table.counts / np.maximum(table.counts.sum(axis=0), 1)
         times = share / ((others + 1) / (others.sum(axis=0) + 1))

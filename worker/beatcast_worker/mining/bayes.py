@@ -14,7 +14,14 @@ from scipy import special
 
 from beatcast.analysis.arrays import Floats, Ints
 from beatcast.findings.classes import Input, cell_of
-from beatcast_worker.mining.traits import as_matrix, codes_of, known_hour, premises_of, words_of
+from beatcast_worker.mining.traits import (
+    STEM_LETTERS,
+    as_matrix,
+    codes_of,
+    known_hour,
+    premises_of,
+    words_of,
+)
 
 # Laplace's rule.
 ALPHA = 1.0
@@ -22,7 +29,6 @@ MAX_TOKENS = 70_000
 # The input under which the reports themselves are counted.
 REPORTS = "reports"
 COUNTS = {"input": pl.String, "token": pl.String, "label": pl.Int64, "count": pl.Int64}
-STEM_LETTERS = 5
 
 # For each input, pairs of `row` and `token`.
 Tokens = dict[Input, pl.DataFrame]
@@ -49,7 +55,7 @@ def tokens_of(reports: pl.DataFrame, offence_names: Sequence[str]) -> Tokens:
     return tokens | {
         Input.PREMISES: premises_of(reports).filter(~is_name),
         Input.METHOD: codes_of(reports).filter(~is_name),
-        Input.NARRATIVE: words_of(reports, lambda word: word[:STEM_LETTERS] in stems),
+        Input.NARRATIVE: words_of(reports, stems),
     }
 
 

@@ -31,6 +31,7 @@ NEAR_HOURS = 1.5
 # How far a weight is expected to lie from its starting value.
 WEIGHT_SPREAD = 0.3
 RIVALS = 2000
+FOLDS = 5
 
 
 class Cases:
@@ -136,18 +137,23 @@ def learn_weights(lessons: Sequence[Lesson]) -> dict[Aspect, float]:
     return {aspect: round(float(weight), 3) for aspect, weight in zip(Aspect, best, strict=True)}
 
 
-def top_ten_rates(lessons: Sequence[Lesson], folds: int = 5) -> tuple[float, float]:
-    """How often a linked case is in the top 10: by likeness, and by distance alone.
+def held_out_scores(lessons: Sequence[Lesson]) -> list[Floats]:
+    """Each series is ranked with weights learnt from the series of the other folds."""
+    weights = {
+        fold: weight_array(learn_weights([it for it in lessons if it.series % FOLDS != fold]))
+        for fold in {lesson.series % FOLDS for lesson in lessons}
+    }
+    return [weights[lesson.series % FOLDS] @ lesson.evidence for lesson in lessons]
 
-    Each series is ranked with weights learnt from the series of the other folds.
-    """
-    by_likeness = []
-    for fold in {lesson.series % folds for lesson in lessons}:
-        weights = weight_array(learn_weights([it for it in lessons if it.series % folds != fold]))
-        tested = [it for it in lessons if it.series % folds == fold]
-        by_likeness += [in_top_ten(weights @ it.evidence, it.is_linked) for it in tested]
-    by_distance = [in_top_ten(-it.metres, it.is_linked) for it in lessons]
-    return float(np.mean(by_likeness)), float(np.mean(by_distance))
+
+def top_ten_rates(lessons: Sequence[Lesson]) -> tuple[float, float]:
+    """How often a linked case is in the top 10: by likeness, and by distance alone."""
+    linked = [lesson.is_linked for lesson in lessons]
+    by_likeness, by_distance = (
+        float(np.mean(list(map(in_top_ten, scores, linked))))
+        for scores in (held_out_scores(lessons), [-lesson.metres for lesson in lessons])
+    )
+    return by_likeness, by_distance
 
 
 def in_top_ten(scores: Floats, is_linked: Flags) -> float:
@@ -174,9 +180,8 @@ def _fading(spread: Floats) -> Floats:
 
 
 def _same_hour(gap: Floats, squared_windows: Floats) -> Floats:
-    """A bell on the clock's face, widened by both windows."""
-    variance = NEAR_HOURS**2 + squared_windows / 12
-    sharpness = np.exp(-variance * (np.pi / 12) ** 2 / 2)
+    """A wrapped Cauchy bell on the clock's face, widened by both windows."""
+    sharpness = np.exp(np.sqrt(NEAR_HOURS**2 + squared_windows / 12) * np.float32(-np.pi / 12))
     cosine = np.cos(gap * np.float32(np.pi / 12))
     squared = np.square(sharpness)
     return np.asarray((1 - squared) / (1 + squared - 2 * sharpness * cosine))

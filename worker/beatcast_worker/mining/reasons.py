@@ -49,7 +49,7 @@ def why_it_matches(case: Report, members: Sequence[Report], points: Floats) -> l
         else "Same month"
         if case["by_month"]
         else "Same day",
-        Aspect.HOUR: "Like time of day",
+        Aspect.HOUR: "Hours could agree" if (case["window"] or 0) > 6 else "Like time of day",
         Aspect.PREMISES: f"Same premises: {case['premises']}",
         Aspect.METHOD: f"Same MO: {', '.join(shared[:4])}",
         Aspect.NARRATIVE: _narratives(points),

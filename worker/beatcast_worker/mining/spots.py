@@ -56,9 +56,7 @@ def _ever_tighter(members: Floats, least: int) -> Iterator[BaseGeometry]:
     sparseness = np.ravel(KDTree(members).query(members, [min(least, 25)])[0])
     for share in (0.9, 0.7, 0.5):
         core = members[sparseness <= np.quantile(sparseness, share)]
-        yield shapely.concave_hull(shapely.MultiPoint(core), 0.35).buffer(
-            MARGIN_METRES, quad_segs=4
-        )
+        yield shapely.concave_hull(shapely.MultiPoint(core), 0.2).buffer(MARGIN_METRES, quad_segs=4)
 
 
 def inside(outline: BaseGeometry, points: Floats) -> Flags:

@@ -1,7 +1,7 @@
 """What the tools read from a report: its hour, its MO codes, and the words of its narrative."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,8 @@ WORD_SLOTS = 2**16
 # The middle of a longer window says little about the hour.
 LONGEST_WINDOW_HOURS = 12
 
-NARRATIVES_AT_ONCE = 10_000
+NARRATIVES_AT_ONCE = 12_500
+STEM_LETTERS = 5
 WORD = r"\p{L}{3,}"
 
 
@@ -47,24 +48,22 @@ def codes_of(reports: pl.DataFrame) -> pl.DataFrame:
     return found.select("row", token=pl.col("code"))
 
 
-def words_of(reports: pl.DataFrame, skip: Callable[[str], bool] | None = None) -> pl.DataFrame:
-    """Each word once for each narrative, as a number."""
+def words_of(reports: pl.DataFrame, stems: Collection[str] = ()) -> pl.DataFrame:
+    """Each word once for each narrative, as a number. Words with those stems are left out."""
     narratives = _numbered(reports["narrative"]).drop_nulls()
-    pair = pl.col("pair")
     parts = [pl.DataFrame(schema={"row": pl.Int32, "token": pl.Int32})]
     for part in narratives.iter_slices(NARRATIVES_AT_ONCE):
         texts = part.with_columns(pl.col("token").str.to_lowercase().str.extract_all(WORD))
         words = texts.explode("token").drop_nulls()
-        kept = [word for word in words["token"].unique().to_list() if not (skip and skip(word))]
-        slots = pl.DataFrame(
-            {"token": kept, "slot": [zlib.crc32(word.encode()) % WORD_SLOTS for word in kept]},
-            {"token": pl.String, "slot": pl.Int64},
-        )
-        pairs = words.join(slots, "token").select(pair=pl.col("row") * WORD_SLOTS + pl.col("slot"))
-        distinct = pairs.select(pair.sort().unique(maintain_order=True))
-        parts.append(
-            distinct.select(row=pair // WORD_SLOTS, token=pair % WORD_SLOTS).cast(pl.Int32)
-        )
+        kept = words["token"].unique()
+        kept = kept.filter(~kept.str.head(STEM_LETTERS).is_in(list(stems)))
+        # Unlike polars' own hash, this one is the same on every machine.
+        sums = pl.Series(map(zlib.crc32, kept.cast(pl.Binary).to_list()), dtype=pl.Int64)
+        slots = pl.DataFrame({"token": kept, "slot": sums % WORD_SLOTS})
+        pairs = words.join(slots, "token").select(pl.col("row") * WORD_SLOTS + pl.col("slot"))
+        ordered = np.sort(pairs["row"].to_numpy())
+        row, token = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], WORD_SLOTS)
+        parts.append(pl.DataFrame({"row": row, "token": token}).cast(pl.Int32))
     return pl.concat(parts)
 
 

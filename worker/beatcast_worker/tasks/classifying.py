@@ -94,7 +94,9 @@ class Classifying:
             unlocated=self._count(self._coded) - self._count(self._coded, LOCATED),
             scores=scores,
             inputs=inputs,
-            signs=assessment.signs(model, order.classes),
+            signs=assessment.signs(
+                model, order.classes, [it.input for it in inputs if it.naive_bayes is not None]
+            ),
         )
 
     def review(self, model: NaiveBayes, progress: Progress) -> Review:

@@ -117,10 +117,7 @@ function Sheets({ series, hours, habits, reach_metres, ...rest }: Bulletin) {
   const habit = (subject: string) =>
     habits
       .filter((it) => it.subject === subject)
-      .map(
-        (it) =>
-          `${it.value} in ${it.cases} of ${cases.length} (${percent(it.usual)} of such offences)`,
-      )
+      .map((it) => `${it.value} in ${it.cases} of ${cases.length} (usually ${percent(it.usual)})`)
       .join("; ");
   const offMap = cases.filter((it) => it.longitude === null).length;
   const hasMo = cases.some((it) => it.mo);

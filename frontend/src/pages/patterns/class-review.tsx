@@ -35,7 +35,7 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
   if (!doubts.length) return null;
   function onTheMap({ longitude, latitude, occurred }: Listed) {
     const [at, day] = [`${longitude},${latitude}`, `${occurred}-01`.slice(0, 10)];
-    return mapLink({ at, camera: `${at},15`, from: day, to: day });
+    return mapLink({ at, camera: `${at},15`, from: day, to: day }, "incidents");
   }
   return (
     <>

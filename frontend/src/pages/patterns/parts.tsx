@@ -39,10 +39,10 @@ export function Analysed<T>(props: {
   return loading ? <Progress step="Loading" /> : <Awaited {...props} />;
 }
 
-export function mapLink(state: MapState): string {
+export function mapLink(state: MapState, show = "counts"): string {
   const { offence, from, to, district, hours, weekdays, premises, area, at, camera } = state;
   const view = { offence, from, to, district, hours, weekdays, premises, area, at, camera };
-  return `/map?${new URLSearchParams({ layer: "past", ...withoutBlanks(view) })}`;
+  return `/map?${new URLSearchParams({ layer: "past", show, ...withoutBlanks(view) })}`;
 }
 
 export const caseName = (it: Listed) => it.id ?? "No case number";

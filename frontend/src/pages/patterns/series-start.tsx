@@ -122,6 +122,7 @@ function Saved({ all, view: [, change] }: { all: SeriesEntry[]; view: SeriesView
 function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: SeriesEntry[] }) {
   const span = useSpan(state);
   const found = useAnalysis<Suggestions>("/patterns/suggestions", filterOf(state, span));
+  const [isWhole, setWhole] = useState(false);
 
   function row(it: Suggestions["series"][number]) {
     const isHeld = (series: SeriesEntry) =>
@@ -143,7 +144,7 @@ function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: 
           <Reasons of={it.reasons} />
           {holder && <p class="muted small">Saved as “{holder.name}”.</p>}
         </div>
-        <button type="button" onClick={() => change(open)}>
+        <button type="button" class="unbroken" onClick={() => change(open)}>
           Review
         </button>
       </li>
@@ -160,7 +161,13 @@ function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: 
         {({ series, searched, first_day, used }) =>
           series.length ? (
             <>
-              <ol class="findings">{series.map(row)}</ol>
+              <ol class="findings">
+                {series.filter((it, at) => isWhole || it.beats_chance || at < 5).map(row)}
+              </ol>
+              <ShowMore
+                left={isWhole || series.at(-1)?.beats_chance ? 0 : series.length - 5}
+                onClick={() => setWhole(true)}
+              />
               <p class="muted small">
                 The search covered {counted(searched, "incident")} from {when(first_day ?? "")}.{" "}
                 {whatWasUsed(used, ["hour", "premises", "method", "narrative"])} A group stands out

@@ -87,12 +87,23 @@ function SaveDialog(props: Props & { members: Listed[]; dropped: string[]; onClo
   );
 }
 
+/** Among n cases, the best of chance alone scores about log n. */
+function Likeness({ score, compared }: { score: number; compared: number }) {
+  const margin = score - Math.log(compared);
+  const words = margin > 2 ? "Strong likeness" : margin > -2 ? "Some likeness" : "Weak likeness";
+  return (
+    <span class={margin > 2 ? "badge good" : "badge"}>
+      {words}: {score.toFixed(1)}
+    </span>
+  );
+}
+
 function CaseMap({ members, matches }: Record<"members" | "matches", Listed[]>) {
   const [own, other] = (useMapSpec().data?.scales.categories ?? []) as [Colour, Colour];
   const shapes = useMemo(
     () => [
-      ...marksOf(matches, letter, { colour: other, radius: 6 }),
-      ...marksOf(members, (index) => String(index + 1), { colour: own, radius: 9 }),
+      ...marksOf(matches, letter, { colour: other, radius: 12 }),
+      ...marksOf(members, (index) => String(index + 1), { colour: own, radius: 14 }),
     ],
     [String([...members, ...matches].map((it) => it.key)), members.length, String(own)],
   );
@@ -202,7 +213,11 @@ export function Workbench(props: Props) {
           >
             {isSaved ? "Edit name and notes" : series ? "Save the changes" : "Save as a series"}
           </button>
-          {at && <a href={mapLink({ from, to, at, camera: `${at},14` })}>See it on the main map</a>}
+          {at && (
+            <a href={mapLink({ from, to, at, camera: `${at},14` }, "incidents")}>
+              See it on the main map
+            </a>
+          )}
           {remove}
         </div>
       </Card>
@@ -217,7 +232,7 @@ export function Workbench(props: Props) {
                 <div class="row apart">
                   <p>
                     <b>{letter(index)}.</b> <CaseButton of={it} />{" "}
-                    <span class="badge">{it.score.toFixed(1)} points</span>
+                    <Likeness score={it.score} compared={compared} />
                     <br />
                     {it.offence}, {occurred(it)}
                     <br />

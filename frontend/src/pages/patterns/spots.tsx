@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { useAnalysis } from "../../analysis";
 import { save } from "../../api";
-import { counted, percent, period, rounded, whole } from "../../format";
+import { counted, percent, period, rounded, when, whole } from "../../format";
 import { Legend } from "../../map/parts";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import { boundsOf, type Geometry, type Shape } from "../../map/shapes";
@@ -148,14 +148,15 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
             "Commonest offence",
             "#km²",
             "#Times the average",
-            ...periods.map((it) => `#${nameOf(it)}`),
+            ...periods.map((it) => `#To ${when(it.last_day)}`),
           ]}
         >
           {shown.spots.map((it) => (
             <tr key={it.track} class={it.track === picked ? "chosen" : undefined}>
               <td>{it.track + 1}</td>
-              <td>
+              <td class="unbroken">
                 <a
+                  class="link"
                   href={mapLink({
                     ...state,
                     from: shown.first_day,

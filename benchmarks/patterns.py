@@ -1,0 +1,140 @@
+"""Times similar cases among 150,000, and with --millions 5 the classifier's chord instead.
+
+The simulated city is imported once, with longer narratives, and then copied inside PostgreSQL.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import time
+from datetime import date
+from pathlib import Path
+
+import httpx
+import numpy as np
+import polars as pl
+import psutil
+from common import BEATCAST, measure, scratch_home
+from sqlalchemy import text
+
+from beatcast.cli.common import operator_gate
+from beatcast.disclosure.policy import Permission
+from beatcast.ingest.summary import incidents_changed
+from beatcast.simulation.city import TIMEZONE
+from beatcast.simulation.incidents import Simulation
+from beatcast.store.agency import get_agency
+from beatcast.store.incidents import Incident
+
+TEST_FROM = "2024-12-01"
+VOCABULARY = 30_000
+
+
+def fill(folder: Path, rows: int, words: int) -> int:
+    """At least that many rows lie before TEST_FROM."""
+    city = Simulation(7, date(2022, 1, 1), date(2024, 12, 31)).export().drop("Series")
+    rng = np.random.default_rng(0)
+    vocabulary = np.array(
+        ["".join(it) for it in rng.choice(list("aeioubdgklmnprst"), (VOCABULARY, 6))]
+    )
+    commonness = 1 / np.arange(1, VOCABULARY + 1)
+    drawn = rng.choice(vocabulary, (city.height, words), p=commonness / commonness.sum())
+    city = city.with_columns(pl.col("Narrative") + pl.Series([" " + " ".join(it) for it in drawn]))
+    city.write_csv(folder / "city.csv", datetime_format="%Y-%m-%d %H:%M")
+    measure("init", "--timezone", TIMEZONE)
+    measure("import", folder / "city.csv")
+    copies = rows // int(0.96 * city.height)
+    changed = {
+        "case_key": "gen_random_uuid()",
+        "x": "x + copy % 12 * 50",
+        "y": "y + copy / 12 * 50",
+    }
+    names = [column.name for column in Incident.__table__.columns]
+    with operator_gate() as gate:
+        session = gate.open(Permission.MANAGE_DATA)
+        session.execute(
+            text(f"""
+                INSERT INTO incidents ({", ".join(names)})
+                SELECT {", ".join(changed.get(name, name) for name in names)}
+                FROM incidents, generate_series(1, {copies}) copy""")
+        )
+        incidents_changed(session, get_agency(session), date.min)
+        session.commit()
+        with session.get_bind().connect().execution_options(isolation_level="AUTOCOMMIT") as direct:
+            direct.exec_driver_sql("VACUUM ANALYZE incidents")
+    return city.height * (copies + 1)
+
+
+def ask(client: httpx.Client, path: str, order: dict, watch=lambda job: None) -> dict:
+    """Polls as the page does."""
+    while job := (answer := client.post(path, json=order).raise_for_status().json())["job"]:
+        pause = 0.04
+        while (job := client.get(f"/jobs/{job['id']}").json())["state"] != "done":
+            assert job["state"] in ("queued", "running"), job
+            watch(job)
+            time.sleep(pause)
+            pause = min(0.5, 1.2 * pause)
+    return answer["result"]
+
+
+def time_similar(client: httpx.Client) -> None:
+    times = []
+    for case in client.get("/incidents", params={"offence": "Burglary", "limit": 20}).json():
+        started = time.perf_counter()
+        compared = ask(client, "/patterns/similar", {"keys": [case["key"]]})["compared"]
+        times.append(time.perf_counter() - started)
+    print(
+        f"Similar cases among {compared:,}: the first in {times[0]:.2f} s, "
+        f"median {statistics.median(times):.2f} s, slowest {max(times):.2f} s"
+    )
+
+
+def time_classifier(client: httpx.Client, server: psutil.Process) -> None:
+    started, trained, before = time.perf_counter(), [], psutil.cpu_times()
+
+    def watch(job: dict) -> None:
+        if job["progress"] >= 0.7 and not trained:
+            trained.append(time.perf_counter() - started)
+
+    found = ask(client, "/patterns/classifier", {"test_from": TEST_FROM}, watch)
+    workers = [it for it in server.children(recursive=True) if "beatcast_worker" in it.cmdline()]
+    peaks = [
+        re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{it.pid}/status").read_text()) for it in workers
+    ]
+    print(
+        f"Naive Bayes on {found['trained_on']:,} reports: trained in {trained[0]:.0f} s; "
+        f"with the trees and the review, {time.perf_counter() - started:.0f} s. "
+        f"The largest worker peaked at {max(int(it[1]) for it in peaks) / 1024:.0f} MB. "
+        f"Workers used {sum(sum(it.cpu_times()[:2]) for it in workers):.0f} of the machine's "
+        f"{sum(psutil.cpu_times()[:3]) - sum(before[:3]):.0f} busy CPU seconds."
+    )
+    seconds, megabytes, _ = measure("classify", "--test-from", TEST_FROM, "--json")
+    print(f"beatcast classify: {seconds:.0f} s, {megabytes:.0f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--millions", type=float)
+    parser.add_argument("--words", type=int, default=20, help="Words added to each narrative.")
+    options = parser.parse_args()
+    with scratch_home() as folder:
+        rows = fill(folder, int(1e6 * (options.millions or 0.14)), options.words)
+        print(f"{rows:,} incidents")
+        add = [BEATCAST, "user", "add", "ana", "--role", "analyst", "--password-stdin"]
+        subprocess.run(add, input=b"benchmark only", check=True, capture_output=True)
+        headers = {"Authorization": f"Bearer {measure('token', 'create', 'ana')[2].strip()}"}
+        with psutil.Popen([BEATCAST, "up", "--port", "0"], stdout=subprocess.PIPE, text=True) as up:
+            try:
+                url = next(
+                    it[0] for line in up.stdout if (it := re.search(r"http://[\d.:]+", line))
+                )
+                client = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=60)
+                # The page asks for these as it opens.
+                ask(client, "/patterns/suggestions", {"first_day": "2024-12-31"})
+                if options.millions:
+                    time_classifier(client, up)
+                time_similar(client)
+                print(f"Load: {os.getloadavg()[0]:.1f}")
+            finally:
+                up.terminate()
