@@ -10,7 +10,7 @@ from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.disclosure.patrol import scope
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import Id, JobKind, Role, Strict
+from beatcast.domain import Id, JobKind, Strict
 from beatcast.errors import Refusal
 from beatcast.patrol import plans
 from beatcast.patrol.orders import MOST_MARKS, Mark, NewMark, Order, Resources, Wishes
@@ -50,7 +50,7 @@ def order_for(
         begins=duty.starts,
         wishes=wishes,
         seed=secrets.randbelow(2**31) if seed is None else seed,
-        selection=scope.planned_incidents(gate.as_role(Role.SUPERVISOR), duty.district),
+        selection=scope.planned_incidents(gate, duty.district),
         forecast_ids=[it.id for it in plans.forecasts_for(session, duty.district, duty.day)],
         base=(base.id, base.version) if base else None,
     )
@@ -79,10 +79,7 @@ def change_plan(gate: Gate, plan_id: int, change: Change) -> Started:
         (mark.position in visited) == (mark.kind == "pin") for mark in marks
     )
     if plan.issued_at or change.replan or not fits:
-        # The same seed keeps most of the plan as it was.
-        return _submit(
-            gate, order_for(gate, duty, wishes, plan, None if change.replan else plan.seed)
-        )
+        return _submit(gate, order_for(gate, duty, wishes, plan))
     plans.update_standing_vetoes(session, plan, wishes)
     plan.wishes = wishes.model_dump(mode="json")
     plans.touch(plan, gate.caller.name)

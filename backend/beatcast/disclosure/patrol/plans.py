@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+import shapely
 from pydantic import BaseModel, Field
 
 from beatcast.disclosure.forecasts import get_forecast
@@ -33,11 +34,12 @@ class SpotRequest(scope.DayRequest):
 
 
 class Spot(BaseModel):
-    """A square, with its incidents of the past year."""
+    """A square. `on_border` says that part of it, and of its incidents, is beyond the caller."""
 
     name: str
     position: Position
     past_year: int
+    on_border: bool
 
 
 class Place(Spot):
@@ -133,6 +135,7 @@ def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
                 times_average=_rough(it.times_average) if has_odds else None,
                 main_offence=gate.labels[it.main_offence] if may_tell else None,
                 past_year=counts.get(key, 0),
+                on_border=_is_cut(gate, territory, key),
                 reason=_reason(gate, it.forecast if may_tell else None, key, counts.get(key, 0)),
             )
             for it, key, ring in zip(prospects, keys.tolist(), territory.rings(keys), strict=True)
@@ -166,7 +169,8 @@ def describe_spot(gate: Gate, request: SpotRequest) -> Spot:
     keys = territory.places_at([(request.longitude, request.latitude)])
     (position,) = territory.positions(keys)
     count = past_year(gate, territory, district, request.day).get(int(keys[0]), 0)
-    return Spot(name=territory.names([position])[0], position=position, past_year=count)
+    (name,), on_border = territory.names([position]), _is_cut(gate, territory, int(keys[0]))
+    return Spot(name=name, position=position, past_year=count, on_border=on_border)
 
 
 def show_visits(plan: Plan, zone: ZoneInfo) -> list[ShownVisit]:
@@ -198,6 +202,11 @@ def past_year(gate: Gate, territory: Territory, district: str | None, day: date)
     )
     cells = count_by_cell(gate.open(Permission.MASKED_RECORDS), selection, CELL_METRES).drop_nulls()
     return dict(zip(key_of(cells["x"], cells["y"]).tolist(), cells["count"], strict=True))
+
+
+def _is_cut(gate: Gate, territory: Territory, key: int) -> bool:
+    square = shapely.Point(centres_of([key])[0]).buffer(CELL_METRES / 2, cap_style="square")
+    return not gate.covers(None) and not territory.area.covers(square)
 
 
 def _reason(gate: Gate, forecast_id: int | None, key: int, count: int) -> str:

@@ -5,7 +5,7 @@ from datetime import date
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import Day, Strict, Text
+from beatcast.domain import Day, Role, Strict, Text
 from beatcast.errors import NotFound
 from beatcast.patrol.places import Territory
 from beatcast.patrol.plans import duty_of_plan, rests_on_unpublished
@@ -40,7 +40,8 @@ def territory_for(gate: Gate, name: str | None) -> Territory:
 
 
 def planned_incidents(gate: Gate, district: str | None) -> Selection:
-    """Neither sensitive nor police-initiated, whoever asks."""
+    """As a supervisor sees them, whoever asks, and without police-initiated offences."""
+    gate = gate.as_role(Role.SUPERVISOR)
     ids = sorted(offence.id for offence in gate.offences if offence.group.feeds_forecasts)
     return replace(gate.select(IncidentFilter(district=district)), offence_ids=ids)
 

@@ -93,6 +93,7 @@ function Unplanned({ week, reload }: { week: Week; reload: () => void }) {
 function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload: () => void }) {
   const plans = week.plans.filter((plan) => inForce(plan).length);
   const visits = plans.flatMap(inForce);
+  const logged = visits.filter((visit) => visit.delivered !== null);
   const open =
     plans.find((it) => it.day === chosen.day && it.shift === chosen.shift) ?? plans.at(-1);
   return (
@@ -108,7 +109,9 @@ function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload:
             planned, in {counted(visits.length, "visit")}
           </Figure>
           <Figure value={`${whole(delivered(visits))} min`}>
-            delivered: {percent(delivered(visits) / planned(visits))}
+            delivered
+            {logged.length > 0 &&
+              `: ${percent(delivered(logged) / planned(logged))} of the plan so far`}
           </Figure>
           <Figure value={whole(unlogged(visits))}>not logged yet</Figure>
           {week.unplanned.length > 0 && (

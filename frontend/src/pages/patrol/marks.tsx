@@ -63,8 +63,6 @@ export function MarkDialog({ plan, planning, at, onClose, ...asked }: DialogProp
       until,
     });
     onClose();
-    // The progress, or a refusal, appears at the top.
-    scrollTo({ top: 0, behavior: "smooth" });
     await planning.change({ marks, replan: false });
   }
 
@@ -74,7 +72,7 @@ export function MarkDialog({ plan, planning, at, onClose, ...asked }: DialogProp
       {!spot && !error && <p class="muted">Loading…</p>}
       {spot && (
         <p>
-          {place && `${oddsOf(place)} ${place.reason} `}It had {recordOf(spot.past_year)}.
+          {place && `${oddsOf(place)} ${place.reason} `}Incidents: {recordOf(spot)}.
           {mark && ` It is ${mark.kind === "pin" ? "pinned" : "vetoed"} now.`}
         </p>
       )}

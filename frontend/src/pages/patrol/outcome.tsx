@@ -63,9 +63,12 @@ const change = (ratio: number) =>
     ? `${rounded(ratio)} times as many`
     : `${percent(Math.abs(ratio - 1))} ${ratio < 1 ? "fewer" : "more"}`;
 
-function verdict({ ratio, low, high }: Effect): string {
-  if (ratio === null || low === null || high === null) {
-    return "Too early to tell: no incident has been scored at the held-back places yet.";
+const LEAST_INCIDENTS = 20;
+
+function verdict({ ratio, low, high, open, held_back }: Effect): string {
+  const isEarly = open.incidents + held_back.incidents < LEAST_INCIDENTS;
+  if (isEarly || ratio === null || low === null || high === null) {
+    return "Too early to tell: there are too few incidents to compare. It usually takes months.";
   }
   const range = `from ${change(low)} to ${change(high)}`;
   if (low <= 1 && high >= 1) {

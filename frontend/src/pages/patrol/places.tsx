@@ -48,13 +48,14 @@ export function PlanMap({ plan, onPick }: { plan: Plan; onPick: (at: Position) =
     { name: "Held back", colour: held, shown: plan.held_back.length > 0 },
   ].flatMap(({ name, colour, shown }) => (shown && colour ? [{ name, colour }] : []));
   return (
-    <ShapeMap<{ at?: Position }>
-      shapes={shapes}
-      tall
-      onPick={(shape, at) => onPick(shape?.properties.at ?? at)}
-    >
+    <div class="stack tight">
+      <ShapeMap<{ at?: Position }>
+        shapes={shapes}
+        tall
+        onPick={(shape, at) => onPick(shape?.properties.at ?? at)}
+      />
       <Legend scale={{ title: "Places of 150 m", categories }} />
-    </ShapeMap>
+    </div>
   );
 }
 

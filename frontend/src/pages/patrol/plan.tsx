@@ -55,6 +55,7 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
   const open = (at: Position, kind?: "pin" | "veto") => planning.busy || setAsked({ at, kind });
   return (
     <>
+      {planning.status}
       <Card
         title={`${shift.district ?? "Whole area"}: ${shiftName(shift.shift)}`}
         about={hoursOf(shift)}
@@ -91,7 +92,6 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
         ) : (
           !plan && <p>This shift has no plan yet. A supervisor makes it.</p>
         )}
-        {planning.status}
         {plan && (
           <>
             <Notes notes={plan.notes} />

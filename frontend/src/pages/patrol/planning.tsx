@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import { follow, send } from "../../api";
 import type { Loaded } from "../../hooks";
 import type { Job } from "../../types";
+import { CloseButton } from "../../ui/dialog";
 import { JobProgress, Problem, Progress } from "../../ui/feedback";
 import { Check, Input } from "../../ui/forms";
 import type { Mark, Plan, Resources, ShownShift } from "./types";
@@ -56,11 +57,17 @@ export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
     act: (verb: "issue" | "discard", { id, version }: Plan) =>
       run("POST", `/patrol/plans/${id}/${verb}`, { version }),
     busy: working || loaded.loading,
-    status: (
-      <>
+    // It sticks to the window's top, because the change may have been asked for far down the page.
+    status: (working || error) && (
+      <div class="card patrol-status">
         {job ? <JobProgress job={job} /> : working && <Progress step="Working" />}
-        <Problem text={error} />
-      </>
+        {error && (
+          <div class="row apart">
+            <Problem text={error} />
+            <CloseButton onClick={() => setError(undefined)} />
+          </div>
+        )}
+      </div>
     ),
   };
 }
@@ -122,8 +129,8 @@ export function CarsForm({ shift, planning, children }: FormProps) {
         />
         {controls && (
           <p class="muted small">
-            A random quarter of the top places get no planned visits this week. Calls there are
-            answered as always. Follow-up compares them with the rest.
+            About a quarter of the top places, drawn by chance for the week, get no visits in this
+            plan. Calls there are answered as always. Follow-up compares them with the rest.
           </p>
         )}
       </div>

@@ -18,29 +18,29 @@ import {
   oddsOf,
   offenceName,
   placeOf,
+  recordOf,
   shiftName,
   span,
   weekday,
 } from "./words";
 
-const LISTED = 8;
+const LISTED = 10;
 
 /** The more entries, the smaller the print that fits them on one page. */
-const densityOf = (entries: number) => (entries > 22 ? "crowded" : entries > 12 ? "dense" : "");
+const densityOf = (entries: number) => (entries > 20 ? "crowded" : entries > 12 ? "dense" : "");
 
 function Why({ plan, place }: { plan: Plan; place: Place }) {
   const pin = markAt(plan, place.position);
   const reason = `${place.reason.charAt(0).toLowerCase()}${place.reason.slice(1, -1)}`;
+  const why = pin?.reason
+    ? `Why, from ${pin.by}: “${pin.reason}”.`
+    : `Why: ${reason} (${recordOf(place)}).`;
   return (
     <>
+      <p class="why">{oddsOf(place)}</p>
       <p class="why">
-        {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}. </b>}
-        {oddsOf(place)}
-      </p>
-      <p class="why">
-        {pin?.reason
-          ? `Why, from ${pin.by}: ${pin.reason}`
-          : `Why: ${reason} (${place.past_year} in the past year).`}
+        {why}{" "}
+        {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}.</b>}
       </p>
     </>
   );
@@ -194,6 +194,11 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
           <section class="stops">
             <h3>{car ? "Your visits" : "Places to visit, the most harm first"}</h3>
             <ol>{car ? <ByTime plan={plan} visits={visits} /> : <ByPlace plan={plan} />}</ol>
+            {!car && size === "crowded" && (
+              <p class="on-paper small">
+                The odds and reasons of the later places are on their cars' pages.
+              </p>
+            )}
           </section>
         )}
         <section class="recent stack tight">

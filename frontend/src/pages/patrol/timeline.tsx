@@ -10,8 +10,16 @@ import type { Plan } from "./types";
 import { carsOf, placeOf, span, sum } from "./words";
 
 const MINUTE = 60_000;
-// The shortest visit is then wide enough to tap.
-const PIXELS_A_MINUTE = 2;
+const [LEAST_WIDTH, TAP_WIDTH, LABEL_WIDTH] = [560, 25, 84];
+
+/** Wide enough that a car's two closest visits can each be tapped. */
+function widthOf(plan: Plan, length: number): number {
+  const gaps = carsOf(plan).flatMap((car) => {
+    const starts = plan.visits.filter((it) => it.car === car).map((it) => Date.parse(it.start));
+    return starts.slice(1).map((start, at) => (start - (starts[at] ?? 0)) / MINUTE);
+  });
+  return Math.max(LEAST_WIDTH, (length * TAP_WIDTH) / Math.min(length, ...gaps)) + LABEL_WIDTH;
+}
 
 export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Position) => void }) {
   const [showTable, setShowTable] = useState(false);
@@ -40,7 +48,7 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
       action={action}
     >
       <div class="scroll">
-        <div class="patrol-timeline" style={{ minWidth: `${length * PIXELS_A_MINUTE + 76}px` }}>
+        <div class="patrol-timeline" style={{ minWidth: `${widthOf(plan, length)}px` }}>
           <span class="muted small">Time of day</span>
           <div class="hours">
             {hours.map((minute) => (
@@ -55,7 +63,7 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
               <p key={car}>
                 <b>Car {car}</b>
                 <span class="muted small">
-                  {sum(visits.map((it) => it.minutes + it.travel_minutes))} of {plan.minutes} min
+                  {sum(visits.map((it) => it.minutes + it.travel_minutes))}/{plan.minutes} min
                 </span>
               </p>,
               <div key={`lane ${car}`} class="lane">

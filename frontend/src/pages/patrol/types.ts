@@ -42,6 +42,7 @@ export interface Spot {
   name: string;
   position: Position;
   past_year: number;
+  on_border: boolean;
 }
 
 export interface Place extends Spot {

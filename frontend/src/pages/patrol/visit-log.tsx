@@ -66,10 +66,10 @@ export function LogButtons(props: { visit: Visit; name: string; onLogged?: () =>
 
 const OUTCOMES = {
   planned: "matched a planned visit",
-  unplanned: "were not in a plan",
-  unchanged: "were logged already",
+  unplanned: "fell outside the plans",
+  unchanged: "changed nothing",
   blank: "had no minutes",
-  elsewhere: "lie outside this area",
+  elsewhere: "lay outside this area",
 };
 
 export function LogImport({

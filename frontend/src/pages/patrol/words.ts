@@ -1,7 +1,7 @@
 /** A plan in a sergeant's words. The server writes its times on the agency's clock. */
 
-import { counted, rounded, when, whole } from "../../format";
-import type { Duty, Place, Plan, Visit } from "./types";
+import { rounded, when, whole } from "../../format";
+import type { Duty, Place, Plan, Spot, Visit } from "./types";
 
 export const NO_GROUND =
   "A forecast is about places, never people. It is no ground for stopping, searching or arresting anyone.";
@@ -37,7 +37,8 @@ export function oddsOf({ probability, times_average }: Place): string {
   return `About 1 shift in ${rounded(shifts)} has an incident here${times}.`;
 }
 
-export const recordOf = (pastYear: number) => `${counted(pastYear, "incident")} in the past year`;
+export const recordOf = ({ past_year, on_border }: Spot) =>
+  `${whole(past_year)} in the past year${on_border ? " on your side of the border" : ""}`;
 
 /** Exports often shout. */
 export const offenceName = (label: string) =>
