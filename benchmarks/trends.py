@@ -1,16 +1,13 @@
 """Times the Trends pages on Washington DC, and the Knox test beside pointpats."""
 
-import re
+import os
 import statistics
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 
 import httpx
 import polars as pl
-from common import BEATCAST, DATA, measure, scratch_home
+from dc_server import client_of, job, serving_dc
 from pointpats import Knox
 
 from beatcast.analysis.knox import knox
@@ -19,7 +16,6 @@ from beatcast.disclosure.gate import IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.store.trends import dated_places
 
-DC = DATA / "washington_dc"
 OFFENCES = ("", "THEFT/OTHER", "THEFT F/AUTO", "ROBBERY", "BURGLARY")
 YEAR = {"first_day": "2021-01-01", "last_day": "2021-12-31"}
 PAGES = {
@@ -38,27 +34,6 @@ KNOX = {
 }
 
 
-@contextmanager
-def serving() -> Iterator[str]:
-    command = [BEATCAST, "up", "--port", "0"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as up:
-        printed = ""
-        while "Ctrl-C" not in printed and up.poll() is None:
-            printed += up.stdout.readline()
-        try:
-            yield re.search(r"running at (\S+)", printed)[1] + "/api/v1"
-        finally:
-            up.terminate()
-
-
-def client_of(role: str, address: str) -> httpx.Client:
-    measure("user", "add", role, "--role", role)
-    token = measure("token", "create", role)[2].strip()
-    return httpx.Client(base_url=address, headers={"Authorization": f"Bearer {token}"}, timeout=60)
-
-
 def time_pages(client: httpx.Client, role: str) -> None:
     for name, (path, query) in PAGES.items():
         medians = []
@@ -74,31 +49,19 @@ def time_pages(client: httpx.Client, role: str) -> None:
         print(f"{name}, {role}: all {medians[0]:.0f} ms, one offence {max(medians[1:]):.0f} ms")
 
 
-def job(client: httpx.Client, name: str, request: dict[str, str]) -> tuple[float, dict]:
-    started = time.perf_counter()
-    while waiting := (answer := client.post(f"/trends/{name}", json=request).json())["job"]:
-        while (state := client.get(f"/jobs/{waiting['id']}").json()["state"]) in (
-            "queued",
-            "running",
-        ):
-            time.sleep(0.1)
-        assert state == "done"
-    return time.perf_counter() - started, answer["result"]
-
-
 def time_jobs(client: httpx.Client) -> None:
     for name, request in KNOX.items():
-        seconds, found = job(client, "near-repeats", request)
+        seconds, found = job(client, "/trends/near-repeats", request)
         ratio = found["near"]["observed"] / found["near"]["expected"]
         print(
             f"Knox job, {name}: {found['tested']:,} incidents, "
             f"{found['permutations']} permutations, ratio {ratio:.2f}, {seconds:.1f} s"
         )
     for offence in OFFENCES:
-        seconds, found = job(client, "outlook", {"offence": offence})
+        seconds, found = job(client, "/trends/outlook", {"offence": offence})
         errors = ", ".join(f"{name} {value:.2f}" for name, value in found["errors"].items())
         print(f"Weekly forecast, {offence or 'all offences'}: {errors}, {seconds:.1f} s")
-    seconds, found = job(client, "alerts", {})
+    seconds, found = job(client, "/trends/alerts", {})
     print(f"Alerts: {found['series']} series, {seconds:.1f} s")
 
 
@@ -121,14 +84,10 @@ def beside_pointpats() -> None:
 
 
 if __name__ == "__main__":
-    with scratch_home():
-        measure("init", "--timezone", "America/New_York")
-        measure("layers", "load", DC / "context.gpkg")
-        for file in ("incidents_2017_2021.csv.gz", "incidents_2017_with_times.csv.gz"):
-            measure("import", DC / file)
-        with serving() as address:
-            analyst = client_of("analyst", address)
-            time_pages(analyst, "analyst")
-            time_pages(client_of("supervisor", address), "supervisor")
-            time_jobs(analyst)
+    with serving_dc() as address:
+        analyst = client_of("analyst", address)
+        time_pages(analyst, "analyst")
+        time_pages(client_of("supervisor", address), "supervisor")
+        time_jobs(analyst)
         beside_pointpats()
+    print(f"Load average: {os.getloadavg()[1]:.1f}")

@@ -55,7 +55,7 @@ def test_totals_agree_with_the_map_and_the_list(city):
         assert np.sum(hours["hours"]) == pytest.approx(hours["timed"], abs=1e-3)
         top = get("/trends/top-places", **dates)
         assert top["total"] == total
-        busiest = sorted((it["value"] for it in cells["cells"]), reverse=True)[:20]
+        busiest = sorted(cells["cells"]["count"], reverse=True)[:20]
         assert [it["count"] for it in top["places"]] == busiest
 
     agree()

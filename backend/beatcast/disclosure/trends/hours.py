@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.aoristic import is_timed, week_hours
+from beatcast.analysis.aoristic import WEEK_HOURS, is_timed, week_hours
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.store.agency import get_agency
@@ -40,6 +40,10 @@ def hours(gate: Gate, wanted: IncidentFilter) -> Hours:
     if not gate.may(Permission.EXACT_RECORDS):
         windows = _to_whole_hours(windows, zone)
     timed = windows.filter(is_timed())
+    # In slices, so that millions of windows take little memory.
+    week = sum(
+        (week_hours(part, zone) for part in timed.iter_slices(250_000)), np.zeros(WEEK_HOURS)
+    )
     days = timed["start"].dt.convert_time_zone(zone).dt.date().sort()
     return Hours(
         total=sum(count_by(session, selection, Incident.offence_id).values()),
@@ -49,7 +53,7 @@ def hours(gate: Gate, wanted: IncidentFilter) -> Hours:
         unlocated=count_unlocated(session, selection),
         first_timed=days.first(),
         last_timed=days.last(),
-        hours=np.reshape(week_hours(timed, zone), (7, 24)).round(6).tolist(),
+        hours=week.reshape(7, 24).round(6).tolist(),
     )
 
 

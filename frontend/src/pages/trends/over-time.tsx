@@ -81,7 +81,7 @@ function Overall({ series }: { series: Series }) {
       <Footnotes
         of={[
           count("filling") > 0 &&
-            `Late reports are still coming in for the last ${counted(count("filling"), unit)}.`,
+            `Late reports are still coming in for the last ${count("filling") > 1 ? counted(count("filling"), unit) : unit}.`,
           count("missing") > 0 && `Days are missing from ${counted(count("missing"), unit)}.`,
           points.length > count("whole") &&
             `Hollow bars are incomplete, not low, and the trend leaves them out.`,
