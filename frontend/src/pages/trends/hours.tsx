@@ -2,7 +2,7 @@ import { axisStyle, Chart, type Ink } from "../../charts/chart";
 import { counted, percent, period, whole } from "../../format";
 import { useGet } from "../../hooks";
 import type { Change } from "../../map/state";
-import { may } from "../../session";
+import { may, useOverview } from "../../session";
 import { describeFilter, Filters, filterOf, type Span, useSpan } from "../../ui/filters";
 import { Card, Figure } from "../../ui/layout";
 import { Footnotes, Guide, Nothing, Result, Sheet, unlocatedNote, useView } from "./parts";
@@ -97,17 +97,25 @@ function Bars({ of, names, counts }: { of: string; names: string[]; counts: numb
   );
 }
 
-function Untimed({ timed, change }: { timed?: Span | null; change: Change }) {
+function Untimed({ known, change }: { known?: Span | null; change: Change }) {
+  const start = useOverview().first_day ?? "";
+  // A few old offences, reported late, do not make a period with times.
+  const timed: Span | null | undefined =
+    known && known[0] < start && start < known[1] ? [start, known[1]] : known;
   return (
     <div class="notice stack tight">
       <p>
         None of these incidents has a time of day that places it within a week.{" "}
         {timed
-          ? `The data has times from ${period(...timed)}.`
+          ? `The data has times for ${period(...timed)}.`
           : "To see hours, import an export that includes times."}
       </p>
       {timed && (
-        <button type="button" class="link" onClick={() => change({ from: timed[0], to: timed[1] })}>
+        <button
+          type="button"
+          class="link"
+          onClick={() => change({ from: timed[0], to: timed[1], last: "" })}
+        >
           Show those dates
         </button>
       )}
@@ -190,7 +198,7 @@ export default function Page() {
             data.timed ? (
               <Week data={data} />
             ) : data.total ? (
-              <Untimed timed={timed} change={change} />
+              <Untimed known={timed} change={change} />
             ) : (
               <Nothing />
             )

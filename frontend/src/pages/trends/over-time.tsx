@@ -164,9 +164,10 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
 
 export default function Page() {
   const [view, change] = useView<"unit" | "by">();
-  const { by_month } = useOverview();
+  const { by_month, districts } = useOverview();
   const unit = by_month || view.unit === "month" ? "month" : "week";
-  const by = view.by ?? (view.offence ? "district" : "offence");
+  const by =
+    view.by ?? (view.offence && !view.district && districts?.length !== 1 ? "district" : "offence");
   const span = useSpan(view, unit === "week" ? 730 : 3653);
   const filter = { ...filterOf(view, span), unit };
   const series = useGet<Series>("/trends/series", { ...filter, by });
