@@ -79,7 +79,7 @@ def test_everything_comes_back_and_mistakes_change_nothing(city, blank, passphra
 
 def test_an_upgrade_takes_a_backup_that_restores_under_any_key(cluster, agency, passphrase):
     agency.load(table(f"{spread_rows(1)[0]},1 Elm St", header="case,offence,date,lon,lat,address"))
-    agency.sql("DROP TABLE processes, backups")
+    agency.sql("DROP TABLE processes, backups, month_stamps; DROP FUNCTION stamp_months CASCADE")
     agency.sql("UPDATE alembic_version SET version_num = '0006'")
     passphrase["BEATCAST_BACKUP_PASSPHRASE"] = ""
     agency.run("migrate")

@@ -4,12 +4,9 @@ import numpy as np
 import polars as pl
 
 from beatcast.analysis.arrays import Floats, Ints
+from beatcast.week import HOUR, WEEK, in_week
 
 WEEK_HOURS = 168
-HOUR = 3600
-WEEK = WEEK_HOURS * HOUR
-# The Unix epoch fell on a Thursday.
-SINCE_MONDAY = 3 * 24 * HOUR
 
 
 def is_timed() -> pl.Expr:
@@ -30,47 +27,40 @@ def week_hours_by(
     windows: pl.DataFrame, zone: str, group: Ints, groups: int, weights: Floats | None = None
 ) -> Floats:
     """The same, in a row for each group. `group` numbers the windows from 0 to `groups` - 1."""
-    timed = windows.select(is_timed()).to_series().to_numpy()
-    start, end = (windows[name].filter(timed).dt.epoch("s").to_numpy() for name in ("start", "end"))
-    end = np.maximum(end, start + 1)
-    per_second = (1 if weights is None else weights[timed]) / (end - start)
-    # A window in which the clocks change is two: no share goes to an hour that was skipped.
-    change = _clock_change(start, end, zone)
-    start, end = np.concatenate([start, change]), np.concatenate([change, end])
-    lasting = end > start
-    start, length = start[lasting], (end - start)[lasting]
-    per_second, row = np.tile(per_second, 2)[lasting], np.tile(group[timed], 2)[lasting]
-    begins = (start + _offsets(start, zone) + SINCE_MONDAY) % WEEK
+    weighed = in_week(windows, zone).with_columns(
+        group=group, weight=pl.lit(1.0) if weights is None else weights
+    )
+    return spread(weighed.lazy(), groups)
 
-    def until(moment: Ints) -> Floats:
+
+def spread(stretches: pl.LazyFrame, groups: int) -> Floats:
+    """From what `in_week` gives, with each row's `group` and `weight`."""
+    timed = stretches.filter(pl.col("length") <= WEEK).with_columns(
+        per_second=pl.col("weight") / pl.col("length")
+    )
+    # A window in which the clocks change is two: no share goes to an hour that was skipped.
+    after_shift = timed.filter(pl.col("shift") != 0).with_columns(
+        begins=(pl.col("begins") + pl.col("before_shift") + pl.col("shift")) % WEEK,
+        before_shift=pl.col("length") - pl.col("before_shift"),
+    )
+
+    def until(rows: pl.DataFrame, moment: Ints) -> Floats:
         """What each hour of two weeks would get if all windows ran from its start to `moment`."""
-        slot, size = row * 2 * WEEK_HOURS + moment // HOUR, groups * 2 * WEEK_HOURS
+        hour, seconds = np.divmod(moment, HOUR)
+        slot = hour + rows["group"].to_numpy() * 2 * WEEK_HOURS if groups > 1 else hour.astype(int)
+        per_second = rows["per_second"].to_numpy()
         part, whole = (
-            np.bincount(slot, per_second * seconds, size).reshape(groups, 2 * WEEK_HOURS)
-            for seconds in (moment % HOUR, HOUR)
+            np.bincount(slot, weights, groups * 2 * WEEK_HOURS).reshape(groups, 2 * WEEK_HOURS)
+            for weights in (per_second * seconds, per_second)
         )
-        shares: Floats = part + whole[:, ::-1].cumsum(axis=1)[:, ::-1] - whole
+        shares: Floats = part + HOUR * (whole[:, ::-1].cumsum(axis=1)[:, ::-1] - whole)
         return shares
 
-    hours = (until(begins + length) - until(begins)).reshape(groups, 2, WEEK_HOURS).sum(axis=1)
+    hours = np.zeros((groups, WEEK_HOURS))
+    for piece in (timed, after_shift):
+        rows = piece.select("group", "per_second", "begins", "before_shift").collect()
+        begins = rows["begins"].to_numpy()
+        two_weeks = until(rows, begins + rows["before_shift"].to_numpy()) - until(rows, begins)
+        hours += two_weeks.reshape(groups, 2, WEEK_HOURS).sum(axis=1)
     # The subtraction leaves dust in empty hours.
     return np.asarray(np.where(hours > 1e-12 * HOUR * hours.sum(axis=1, keepdims=True), hours, 0))
-
-
-def _offsets(instants: Ints, zone: str) -> Ints:
-    there = pl.Series(instants * 1000).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone)
-    return np.asarray(there.dt.replace_time_zone(None).dt.epoch("s").to_numpy() - instants)
-
-
-def _clock_change(start: Ints, end: Ints, zone: str) -> Ints:
-    """The second at which the offset changes in each window, or else its end."""
-    offset = _offsets(start, zone)
-    crossing = np.flatnonzero(offset != _offsets(end, zone))
-    low, high = start[crossing], end[crossing]
-    while (high - low > 1).any():
-        middle = (low + high) // 2
-        unchanged = _offsets(middle, zone) == offset[crossing]
-        low, high = np.where(unchanged, middle, low), np.where(unchanged, high, middle)
-    change = end.copy()
-    change[crossing] = high
-    return change

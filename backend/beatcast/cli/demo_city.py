@@ -62,7 +62,7 @@ def _load_incidents(installation: Installation, session: Session) -> None:
         return
     say("Simulating the city")
     simulation = Simulation(SEED, agency.simulated_from or yesterday - HISTORY, yesterday)
-    rows = simulation.export().drop("Series")
+    rows = simulation.export(miscoded=True).drop("Series")
     if agency.simulated_from is None:
         agency.simulated_from = simulation.start
         load_city(session, simulation.city)

@@ -1,6 +1,5 @@
 """What the filters can be set to."""
 
-from collections.abc import Hashable
 from datetime import date
 
 import polars as pl
@@ -8,15 +7,10 @@ from pydantic import BaseModel
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by_premises
 from beatcast.store.layers import district_residents
 
 MOST_PREMISES = 200
-MOST_KEPT = 32
-
-# Finding them reads every incident, so they are kept until the incidents change.
-_kept: dict[Hashable, pl.DataFrame] = {}
 
 
 class FilterChoices(BaseModel):
@@ -30,11 +24,7 @@ class FilterChoices(BaseModel):
 def filter_choices(gate: Gate) -> FilterChoices:
     session = gate.open(Permission.MASKED_RECORDS)
     selection = gate.select(IncidentFilter())
-    key = (session.get_bind(), get_agency(session).data_version, repr(selection))
-    if (found := _kept.get(key)) is None:
-        if len(_kept) >= MOST_KEPT:
-            _kept.clear()
-        found = _kept[key] = count_by_premises(session, selection)
+    found = count_by_premises(session, selection)
     timed = found.select(pl.min("first_timed"), pl.max("last_timed")).row(0)
     common = found.drop_nulls("premises").sort("count", descending=True).head(MOST_PREMISES)
     spellings = {name.lower(): name for name in common["premises"].reverse()}

@@ -5,31 +5,54 @@ from datetime import date
 from typing import Any, TypeVar
 
 import polars as pl
-from sqlalchemy import ARRAY, Date, String, case, cast, func, literal, select
+from sqlalchemy import Date, String, case, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from beatcast.domain import Precision
-from beatcast.store.database import read_frame
+from beatcast.domain import CELL_METRES, Precision
+from beatcast.store.database import read_bulk, read_frame
 from beatcast.store.incidents import Incident, Selection
+from beatcast.store.memory import CELL_CORNER, is_in_memory, selected
 
 T = TypeVar("T")
+COUNTED_IN_MEMORY = ("day", "offence_id", "occurred_precision", "unfounded")
 
 
 def count_by(
     session: Session, selection: Selection, column: InstrumentedAttribute[T]
 ) -> dict[T, int]:
+    if column.key in COUNTED_IN_MEMORY and is_in_memory(session, selection):
+        return dict(tally(selected(session, selection), column.key).rows())
     query = select(column, func.count()).where(*selection.conditions()).group_by(column)
     return dict(list(session.execute(query)))
 
 
+def tally(rows: pl.LazyFrame, *keys: str, **named: pl.Expr) -> pl.DataFrame:
+    return (
+        rows.with_columns(**named)
+        .group_by(*keys, *named)
+        .agg(count=pl.len().cast(pl.Int64))
+        .collect()
+    )
+
+
+def count_by_corner(rows: pl.LazyFrame, side: int, *keys: str, **named: pl.Expr) -> pl.DataFrame:
+    """By the south-west corner of each square of that side, and by the further keys."""
+    if side == CELL_METRES:
+        found = tally(rows, "cell", *keys, **named).with_columns(**CELL_CORNER)
+    else:
+        found = tally(rows, *keys, **named, **{axis: pl.col(axis) // side * side for axis in "xy"})
+    return found.select(pl.col("x", "y", *keys, *named, "count").cast(pl.Int64))
+
+
+def period_of(starts: Sequence[date]) -> pl.Expr:
+    """From 0 on the first of `starts`, and -1 before it."""
+    days = pl.Series(starts, dtype=pl.Date)
+    return pl.lit(days).search_sorted(pl.col("day"), "right").cast(pl.Int64) - 1
+
+
 def count_by_cell(session: Session, selection: Selection, side: int) -> pl.DataFrame:
     """By each cell's centre. Unlocated incidents come as one row without one."""
-    west, south = (
-        (Incident.x // side * side).label("west"),
-        (Incident.y // side * side).label("south"),
-    )
-    query = select(west, south, func.count()).where(*selection.conditions()).group_by(west, south)
-    cells = read_frame(session, query, x=pl.Int64, y=pl.Int64, count=pl.Int64)
+    cells = count_by_corner(selected(session, selection), side)
     return cells.with_columns(pl.col("x", "y") + side / 2, angle=0.0)
 
 
@@ -37,36 +60,24 @@ def count_by_cell_and_step(
     session: Session, selection: Selection, side: int, starts: Sequence[date]
 ) -> pl.DataFrame:
     """By each cell's south-west corner. A step runs from one of `starts` to the next."""
-    keys = (
-        (Incident.x // side * side).label("west"),
-        (Incident.y // side * side).label("south"),
-        (func.width_bucket(Incident.day, literal(list(starts), ARRAY(Date))) - 1).label("step"),
-    )
-    query = select(*keys, func.count()).where(*selection.conditions(), Incident.x.is_not(None))
-    return read_frame(
-        session, query.group_by(*keys), x=pl.Int64, y=pl.Int64, step=pl.Int64, count=pl.Int64
-    )
+    rows = selected(session, selection).drop_nulls("x").with_columns(step=period_of(starts))
+    return count_by_corner(rows, side, "step")
 
 
 def count_by_point(session: Session, selection: Selection, side: int, most: int) -> pl.DataFrame:
     """By offence and the centre of each square of that side, in at most so many rows."""
-    keys = (
-        (Incident.x // side * side).label("west"),
-        (Incident.y // side * side).label("south"),
-        Incident.offence_id,
-    )
-    query = select(*keys, func.count()).where(*selection.conditions()).group_by(*keys).limit(most)
-    found = read_frame(session, query, x=pl.Int64, y=pl.Int64, offence_id=pl.Int64, count=pl.Int64)
-    return found.with_columns(pl.col("x", "y") + side / 2)
+    rows = selected(session, selection)
+    # If the first rows make too many already, the millions after them need not be looked at.
+    found = count_by_corner(rows.head(4 * most), side, "offence_id")
+    if found.height < most and found["count"].sum() == 4 * most:
+        found = count_by_corner(rows, side, "offence_id")
+    return found.head(most).with_columns(pl.col("x", "y") + side / 2)
 
 
 def count_by_district_and_month(session: Session, selection: Selection) -> pl.DataFrame:
-    month = cast(func.date_trunc("month", Incident.day), Date).label("month")
-    keys = (Incident.district, month, Incident.offence_id)
-    query = select(*keys, func.count()).where(*selection.conditions()).group_by(*keys)
-    return read_frame(
-        session, query, district=pl.String, month=pl.Date, offence_id=pl.Int64, count=pl.Int64
-    )
+    rows = selected(session, selection)
+    found = tally(rows, "district", "month", "offence_id")
+    return found.cast({"district": pl.String, "offence_id": pl.Int64})
 
 
 def count_by_report_day(session: Session, selection: Selection, timezone: str) -> dict[date, int]:
@@ -80,33 +91,23 @@ def count_by_report_day(session: Session, selection: Selection, timezone: str) -
 
 def count_by_premises(session: Session, selection: Selection) -> pl.DataFrame:
     """With the first and last day on which one of them has a time of day."""
-    timed = case((Incident.occurred_precision == Precision.MINUTE, Incident.day))
-    query = select(Incident.premises, func.count(), func.min(timed), func.max(timed))
-    query = query.where(*selection.conditions()).group_by(Incident.premises)
-    return read_frame(
-        session, query, premises=pl.String, count=pl.Int64, first_timed=pl.Date, last_timed=pl.Date
-    )
+    timed = pl.when(pl.col("hour").is_not_null()).then("day")
+    found = selected(session, selection).group_by("premises")
+    counts = found.agg(count=pl.len(), first_timed=timed.min(), last_timed=timed.max())
+    return counts.collect().cast({"premises": pl.String})
 
 
 def events(session: Session, selection: Selection) -> pl.DataFrame:
     """What a forecast may learn from, in a fixed order."""
-    query = select(
-        Incident.x,
-        Incident.y,
-        Incident.day,
-        Incident.known_day,
-        Incident.offence_id,
-        Incident.occurred_precision == Precision.MONTH,
-    ).where(*selection.conditions())
-    frame = read_frame(
+    frame = read_bulk(
         session,
-        query,
-        x=pl.Int32,
-        y=pl.Int32,
-        day=pl.Date,
-        known_day=pl.Date,
-        offence_id=pl.Int32,
-        month_only=pl.Boolean,
+        selection.conditions(),
+        x=(Incident.x, pl.Int32),
+        y=(Incident.y, pl.Int32),
+        day=(Incident.day, pl.Date),
+        known_day=(Incident.known_day, pl.Date),
+        offence_id=(Incident.offence_id, pl.Int32),
+        month_only=(Incident.occurred_precision == Precision.MONTH, pl.Boolean),
     )
     return frame.sort("day", "known_day", "x", "y", "offence_id")
 

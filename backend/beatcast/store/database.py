@@ -2,13 +2,31 @@
 
 import enum
 import io
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import date, datetime
 from typing import Any, ClassVar
 
 import polars as pl
 import psycopg
 from psycopg.copy import QueuedLibpqWriter
-from sqlalchemy import ARRAY, DateTime, Engine, Enum, Select, Text, create_engine, make_url, text
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Engine,
+    Enum,
+    Integer,
+    Select,
+    Text,
+    cast,
+    create_engine,
+    func,
+    literal,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -86,3 +104,32 @@ def read_frame(session: Session, query: Select[*tuple[Any, ...]], **schema: Any)
         for rows in result.partitions()
     ]
     return pl.concat([pl.DataFrame(schema=schema), *parts])
+
+
+def read_bulk(
+    session: Session, conditions: Sequence[ColumnElement[bool]], **columns: tuple[Any, Any]
+) -> pl.DataFrame:
+    """As `read_frame`, many times faster: the server joins up to a gigabyte of rows into CSV."""
+    fields: list[Any] = []
+    field: ColumnElement[Any]
+    schema = {}
+    for name, (column, kind) in columns.items():
+        if kind in (pl.String, pl.Categorical):
+            field = literal('"') + func.replace(column, '"', '""', type_=Text) + '"'
+        elif kind == pl.Date:
+            field = column - date(1970, 1, 1)
+        elif kind == pl.Datetime:
+            field = cast(func.date_part("epoch", column), BigInteger)
+        else:
+            field = cast(column, Integer) if kind == pl.Boolean else column
+        fields += [field, ","]
+        schema[name] = pl.String if kind in (pl.String, pl.Categorical) else pl.Int64
+    lines = func.string_agg(func.concat(*fields[:-1]), "\n")
+    body = session.scalar(select(func.convert_to(lines, "UTF8")).where(*conditions))
+    rows = (
+        pl.read_csv(body, has_header=False, schema=schema) if body else pl.DataFrame(schema=schema)
+    )
+    return rows.select(
+        (pl.col(name) * 10**6 if kind == pl.Datetime else pl.col(name)).cast(kind)
+        for name, (_, kind) in columns.items()
+    )

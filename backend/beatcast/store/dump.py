@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from beatcast.store.database import driver
 
 BATCH_BYTES = 2**22
-# Alembic's, and PostGIS's.
-NOT_DATA = ("alembic_version", "spatial_ref_sys")
+# Alembic's, PostGIS's, and one that a trigger fills.
+NOT_DATA = ("alembic_version", "spatial_ref_sys", "month_stamps")
 
 
 def tables(session: Session) -> dict[str, list[str]]:
@@ -63,7 +63,7 @@ def rows_in(session: Session, table: str, columns: list[str], batches: Iterable[
 
 def drop(session: Session, names: Iterable[str]) -> None:
     """These tables, and what else the migrations made."""
-    for name in (*names, "alembic_version"):
+    for name in (*names, "alembic_version", "month_stamps"):
         statement = sql.SQL("DROP TABLE IF EXISTS public.{} CASCADE").format(sql.Identifier(name))
         driver(session).execute(statement)
     session.execute(text("DROP FUNCTION IF EXISTS refuse_change"))

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from beatcast.settings import Settings
 from beatcast.store.database import connect
+from beatcast.store.memory import Memory
 from beatcast.store.vault import Vault, open_vault
 
 
@@ -16,6 +17,8 @@ class Installation:
     settings: Settings
     engine: Engine
     vault: Vault
+    # Only the web process keeps one.
+    memory: Memory | None = None
 
     @classmethod
     def open(cls, settings: Settings, engine: Engine | None = None) -> Self:
@@ -24,4 +27,4 @@ class Installation:
             return cls(settings, engine, open_vault(session, settings))
 
     def session(self) -> Session:
-        return Session(self.engine, expire_on_commit=False)
+        return Session(self.engine, expire_on_commit=False, info={"memory": self.memory})

@@ -3,7 +3,7 @@
 from typing import Any
 
 import polars as pl
-from sqlalchemy import BigInteger, ColumnElement, String, cast, func, select
+from sqlalchemy import ColumnElement, String, cast, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from beatcast.domain import Precision
@@ -36,25 +36,6 @@ def read_windows(
     }
     query = select(*(column for column, _ in columns.values())).where(*selection.conditions())
     rows = read_frame(session, query, **{name: kind for name, (_, kind) in columns.items()})
-    return with_whole_ends(rows, zone)
-
-
-def timed_windows(session: Session, selection: Selection, zone: str) -> pl.DataFrame:
-    """Only `start` and `end`, of the incidents with a time of day. This is several times faster."""
-    start, end = (
-        cast(func.date_part("epoch", instant), BigInteger)
-        for instant in (Incident.occurred, Incident.occurred_to)
-    )
-    line = func.concat(start, ",", end, ",", Incident.occurred_to_precision)
-    query = select(func.string_agg(line, "\n")).where(
-        *selection.conditions(), Incident.occurred_precision == Precision.MINUTE
-    )
-    schema = {"start": pl.Int64, "end": pl.Int64, "end_precision": pl.String}
-    text = f"{','.join(schema)}\n{session.scalar(query) or ''}"
-    rows = pl.read_csv(text.encode(), schema_overrides=schema).with_columns(
-        (pl.col("start", "end") * 10**6).cast(INSTANT),
-        start_precision=pl.lit(Precision.MINUTE.value),
-    )
     return with_whole_ends(rows, zone)
 
 

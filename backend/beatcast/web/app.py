@@ -1,5 +1,6 @@
 """The app factory."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -7,6 +8,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
 from beatcast.store.installation import Installation
+from beatcast.store.memory import Memory
 from beatcast.web import errors, pages
 from beatcast.web.guards import Guards, LoginRate
 from beatcast.web.metrics import Measuring, Metrics
@@ -62,7 +64,7 @@ def create_app(installation: Installation) -> FastAPI:
         # The built-in pages are open to all, and load scripts from outside hosts.
         openapi_url=None,
     )
-    app.state.installation = installation
+    app.state.installation = replace(installation, memory=installation.memory or Memory())
     app.state.login_rate = LoginRate()
     app.state.metrics = Metrics()
     for module in API:

@@ -2,18 +2,14 @@
 
 from datetime import date
 
-import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.aoristic import WEEK_HOURS, is_timed, week_hours
+from beatcast.analysis.aoristic import spread
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.store.agency import get_agency
-from beatcast.store.counts import count_by
-from beatcast.store.incidents import Incident
-from beatcast.store.trends import count_unlocated
-from beatcast.store.windows import timed_windows
+from beatcast.store.memory import selected
+from beatcast.week import HOUR, WEEK
 
 
 class Hours(BaseModel):
@@ -35,35 +31,25 @@ class Hours(BaseModel):
 
 def hours(gate: Gate, wanted: IncidentFilter) -> Hours:
     session = gate.open(Permission.MASKED_RECORDS)
-    selection, zone = gate.select(wanted), get_agency(session).timezone
-    windows = timed_windows(session, selection, zone)
+    rows = selected(session, gate.select(wanted))
     if not gate.may(Permission.EXACT_RECORDS):
-        windows = _to_whole_hours(windows, zone)
-    timed = windows.filter(is_timed())
-    # In slices, so that millions of windows take little memory.
-    week = sum(
-        (week_hours(part, zone) for part in timed.iter_slices(250_000)), np.zeros(WEEK_HOURS)
+        rows = _to_whole_hours(rows)
+    is_timed = pl.col("length") <= WEEK
+    counts = rows.select(
+        total=pl.len(),
+        timed=is_timed.sum(),
+        spread=(is_timed & (pl.col("length") > HOUR)).sum(),
+        too_long=(pl.col("hour").is_not_null() & ~is_timed.fill_null(False)).sum(),
+        unlocated=pl.col("x").null_count(),
+        first_timed=pl.col("day").filter(is_timed).min(),
+        last_timed=pl.col("day").filter(is_timed).max(),
     )
-    days = timed["start"].dt.convert_time_zone(zone).dt.date().sort()
-    return Hours(
-        total=sum(count_by(session, selection, Incident.offence_id).values()),
-        timed=timed.height,
-        spread=timed.filter(pl.col("end") - pl.col("start") > pl.duration(hours=1)).height,
-        too_long=windows.height - timed.height,
-        unlocated=count_unlocated(session, selection),
-        first_timed=days.first(),
-        last_timed=days.last(),
-        hours=week.reshape(7, 24).round(6).tolist(),
-    )
+    week = spread(rows.with_columns(group=0, weight=1.0), groups=1).reshape(7, 24)
+    return Hours(**counts.collect().row(0, named=True), hours=week.round(6).tolist())
 
 
-def _to_whole_hours(windows: pl.DataFrame, zone: str) -> pl.DataFrame:
+def _to_whole_hours(rows: pl.LazyFrame) -> pl.LazyFrame:
     """The shares of one incident's hours would give away its minutes."""
-
-    def hour_of(instant: pl.Expr) -> pl.Expr:
-        wall = instant.dt.convert_time_zone(zone).dt.replace_time_zone(None)
-        return instant - (wall - wall.dt.truncate("1h"))
-
-    last_moment = pl.max_horizontal("start", pl.col("end") - pl.duration(seconds=1))
-    end = pl.when(pl.col("end").is_not_null()).then(hour_of(last_moment) + pl.duration(hours=1))
-    return windows.select(start=hour_of(pl.col("start")), end=end)
+    into_hour = pl.col("begins") % HOUR
+    lengths = pl.col("length", "before_shift") + into_hour
+    return rows.with_columns((lengths + HOUR - 1) // HOUR * HOUR, pl.col("begins") - into_hour)

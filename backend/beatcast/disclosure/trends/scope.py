@@ -20,10 +20,10 @@ from beatcast.errors import Refusal
 from beatcast.store.agency import get_agency
 from beatcast.store.incidents import Selection
 from beatcast.store.layers import district_residents, shapes_of
-from beatcast.store.trends import CellDistricts, count_by_period
+from beatcast.store.trends import count_by_period
 
 # The last few that were worked out, by the shapes that they came from.
-_known_cells: dict[Hashable, CellDistricts] = {}
+_known_cells: dict[Hashable, pl.DataFrame] = {}
 
 
 class Scope(BaseModel):
@@ -67,11 +67,11 @@ class Scope(BaseModel):
         return counts.group_by("period", district, offence=name).agg(pl.sum("count"))
 
 
-def _cells(session: Session, names: list[str]) -> CellDistricts:
+def _cells(session: Session, names: list[str]) -> pl.DataFrame:
     """The district of each cell's centre. A border through a cell would unmask incidents."""
     agency = get_agency(session)
     key = agency.srid, *names, *shapes_of(session, LayerKind.DISTRICTS)
-    if known := _known_cells.get(key):
+    if (known := _known_cells.get(key)) is not None:
         return known
     # Rounded as the map's filter rounds them.
     shapes = shapely.from_wkt(
@@ -81,13 +81,14 @@ def _cells(session: Session, names: list[str]) -> CellDistricts:
         int
     )
     x, y = (np.mgrid[west : east + 1, south : north + 1] + 0.5) * CELL_METRES
-    numbers = np.zeros(x.shape, int)
-    for number, shape in enumerate(shapes, 1):
+    numbers = np.full(x.shape, len(names))
+    for number, shape in enumerate(shapes):
         numbers[shapely.intersects_xy(shape, x, y)] = number
-    values = str(numbers.tolist()).translate(str.maketrans("[]", "{}", " "))
+    column, row = (axis.ravel().astype(int) // CELL_METRES for axis in (x, y))
+    districts = pl.Series([*names, None]).gather(numbers.ravel())
     if len(_known_cells) > 20:
         _known_cells.clear()
-    found = _known_cells[key] = CellDistricts(names, f"[{west}:{east}][{south}:{north}]={values}")
+    found = _known_cells[key] = pl.DataFrame({"column": column, "row": row, "district": districts})
     return found
 
 
