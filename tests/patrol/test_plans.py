@@ -169,6 +169,7 @@ def test_a_plan_tells_a_supervisor_nothing_new(city):
         (it["offence"], it["occurred"]) for it in recent["incidents"]
     ]
     assert min(it["occurred"] for it in recent["incidents"]) >= "2024-12-18"
+    assert desk.get("recent", day="1900-01-01", shift="Day")["incidents"] == []
     main = plan["places"][0]["main_offence"]
     city.sql("UPDATE offence_groups SET sensitive = true WHERE name = :name", name=main)
     assert main not in json.dumps(desk.get(f"plans/{plan['id']}"))

@@ -64,7 +64,7 @@ def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFr
         {
             "at": stamps["at"].dt.round("1m"),
             "minutes": minutes.round(),
-            "car": car.str.extract(r"(?i)^(?:car|unit)? ?([0-9]{1,3})$").cast(int),
+            "car": car.str.extract(r"(?i)^(?:car|unit)? ?([0-9]{1,3})(?:[.,]0+)?$").cast(int),
             **{axis: numbers(rows[axis]) for axis in ("longitude", "latitude")},
         }
     )
@@ -81,7 +81,8 @@ def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFr
     for cause, is_sound in checks.items():
         if len(broken := rows[LINE].filter(~is_sound.fill_null(False))):
             raise Refusal(f"At line {broken[0]}, {cause}. Nothing was logged.")
-    return log.with_columns(pl.col("minutes").cast(int), day=local(pl.col("at"), zone).dt.date())
+    day = pl.when(pl.col("minutes").is_not_null()).then(local(pl.col("at"), zone).dt.date())
+    return log.with_columns(pl.col("minutes").cast(int), day=day)
 
 
 def _rows(stream: IO[bytes]) -> pl.DataFrame:

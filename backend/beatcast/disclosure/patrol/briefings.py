@@ -1,6 +1,7 @@
 """What a briefing adds to a plan: the last 72 hours, and a map that prints."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -31,7 +32,7 @@ class Recent(BaseModel):
 
     since: datetime
     until: datetime
-    data_ends_first: bool
+    missing_hours: int
     is_cut_short: bool
     by_offence: dict[str, int]
     incidents: list[ExactIncident | MaskedIncident]
@@ -51,10 +52,10 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
     until = min(duty.starts, instant(territory.last_day + timedelta(days=1), "00:00", zone))
     since = until - LOOKING_BACK
     first, last = (at.astimezone(ZoneInfo(zone)) for at in (since, until))
-    wanted = IncidentFilter(
-        district=duty.district, first_day=first.date(), last_day=last.date(), weekdays="1234567"
-    )
-    listed: list[ExactIncident | MaskedIncident] = [*newest(gate, gate.select(wanted), MOST_LISTED)]
+    # Naming the weekdays leaves out incidents that are dated only by month.
+    dated = gate.select(IncidentFilter(district=duty.district, weekdays="1234567"))
+    selection = replace(dated, first_day=first.date(), last_day=last.date())
+    listed: list[ExactIncident | MaskedIncident] = [*newest(gate, selection, MOST_LISTED)]
 
     def when(written: str) -> datetime:
         has_time = "T" in written
@@ -76,7 +77,7 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
     return Recent(
         since=first,
         until=last,
-        data_ends_first=until < duty.starts,
+        missing_hours=(duty.starts - until) // timedelta(hours=1),
         is_cut_short=len(listed) == MOST_LISTED,
         by_offence=dict(Counter(it.offence for it in incidents).most_common()),
         incidents=incidents,

@@ -1,6 +1,6 @@
 /** One page of a briefing, for a car or for all. */
 
-import { counted, when } from "../../format";
+import { counted, when, whole } from "../../format";
 import type { Loaded } from "../../hooks";
 import { may, useOverview } from "../../session";
 import type { Incident, Position } from "../../types";
@@ -118,6 +118,12 @@ function LastHours({ recent }: { recent: Recent }) {
     return <p>The incidents are dated only by month, so none can be listed.</p>;
   return (
     <>
+      {recent.missing_hours >= 36 && (
+        <p class="notice warning small">
+          These are the last 72 hours on record. The {whole(recent.missing_hours / 24)} days since
+          are missing, not quiet.
+        </p>
+      )}
       <p>
         <b>
           {recent.is_cut_short && "At least "}
@@ -136,7 +142,7 @@ function LastHours({ recent }: { recent: Recent }) {
       )}
       <p class="muted small">
         {dayAndClock(recent.since)} to {dayName(recent.until)}, {clock(recent.until)}
-        {recent.data_ends_first && ", when the data ends"}. The most harmful come first.
+        {recent.missing_hours > 0 && ", when the data ends"}. The most harmful come first.
         {!may("exact_records") &&
           " Times are to the hour, places to 150 m, and sensitive offences are left out."}
         {unplaced > 0 && ` ${unplaced} have no place on the map.`}

@@ -105,7 +105,7 @@ export interface ShownShift extends Duty {
 export interface Recent {
   since: string;
   until: string;
-  data_ends_first: boolean;
+  missing_hours: number;
   is_cut_short: boolean;
   by_offence: Record<string, number>;
   incidents: Incident[];
