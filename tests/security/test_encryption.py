@@ -33,6 +33,16 @@ def keyed(agency):
             "paused": True,
         },
     )
+    key = admin.post("/patterns/case", json={"id": "PLANT-7391"}).json()["key"]
+    admin.post("/series", json={"name": "S", "notes": "Zebulon", "keys": [key]})
+    admin.post("/patterns/classifier", json={})
+    sealed = agency.installation.vault.encrypt(b"Zebulon")
+    agency.sql("INSERT INTO analyses (key, content) VALUES ('k', :sealed)", sealed=sealed)
+    agency.sql(
+        "INSERT INTO partial_counts (job_id, data_version, first_day, last_day, counts) "
+        "SELECT max(id), 0, now(), now(), :sealed FROM jobs",
+        sealed=sealed,
+    )
     agency.add_user("ana", "analyst")
     agency.signed_in("ana").post("/api/v1/account/second-factor", json={"password": PASSWORD})
     key_file = agency.settings.home / "data.key"

@@ -36,7 +36,7 @@ class TooThin(Refusal):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     """Every unit that had an incident, and a weighted draw of the rest.
 

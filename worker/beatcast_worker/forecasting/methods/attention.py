@@ -15,6 +15,8 @@ from beatcast_worker.forecasting.networks import HELD_OUT_EVERY, tensor, train
 from beatcast_worker.forecasting.training import Learned, Sample
 
 HEADS = 3
+# With so many incidents, averaging several heads gains nothing.
+ENOUGH_FOR_ONE_HEAD = 20_000
 HIDDEN = 64
 BATCH = 4096
 LEARNING_RATE = 0.01
@@ -52,7 +54,8 @@ def learn(sample: Sample, seed: int, heads: int = HEADS) -> Learned:
     counts, exposure = tensor(sample.counts * fading), tensor(sample.exposure * fading)
 
     def loss(network: nn.Module, rows: torch.Tensor) -> torch.Tensor:
-        rates: torch.Tensor = network(features[rows], plain[rows]).sum(dim=1)
+        given = (values.index_select(0, rows.to(values.device)) for values in (features, plain))
+        rates: torch.Tensor = network(*given).sum(dim=1)
         return (exposure[rows] * rates - counts[rows] * rates.log()).mean()
 
     def trained(fold: int) -> nn.Module:
@@ -71,6 +74,7 @@ def learn(sample: Sample, seed: int, heads: int = HEADS) -> Learned:
     torch.manual_seed(seed)
     folds = np.unique(sample.age, return_inverse=True)[1] % HELD_OUT_EVERY
     # Each learns from the periods that the others stop by.
+    heads = heads if sample.counts.sum() < ENOUGH_FOR_ONE_HEAD else 1
     networks = [trained(fold) for fold in np.unique(folds)[:heads]]
 
     def parts(rows: Rows) -> Matrix:

@@ -1,6 +1,7 @@
 """A non-negative mix of past rates, with one set of weights for sites and one for the rest."""
 
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,12 +10,21 @@ from beatcast_worker.forecasting.features import Rows
 from beatcast_worker.forecasting.rates import poisson_weights
 from beatcast_worker.forecasting.training import Learned, Sample
 
+# The other learned methods start from this one, so a blend would fit it over and over.
+_fitted: WeakKeyDictionary[Sample, Callable[[Rows], Matrix]] = WeakKeyDictionary()
+
 
 def learn(sample: Sample, seed: int) -> Learned:
     return Learned.sum_of(weighed_tokens(sample))
 
 
 def weighed_tokens(sample: Sample) -> Callable[[Rows], Matrix]:
+    if sample not in _fitted:
+        _fitted[sample] = _fit(sample)
+    return _fitted[sample]
+
+
+def _fit(sample: Sample) -> Callable[[Rows], Matrix]:
     def weights_for(kind: int) -> Matrix:
         part = sample.where(sample.rows.is_site[:, 0] == kind)
         tokens, hit = part.rows.tokens.astype(float), part.counts > 0
