@@ -49,15 +49,15 @@ def sample_of(reports, labels):
 
 
 @settings(max_examples=8)
-@given(st.integers(0, 10**6), st.integers(7, 150))
+@given(st.integers(0, 10**6), st.integers(7, 400))
 def test_the_sum_of_the_parts_is_scikit_learns_model(seed, part_rows):
-    reports, labels = made_up(np.random.default_rng(seed), 150)
+    reports, labels = made_up(np.random.default_rng(seed), 400)
     parts = (
         count_tokens(tokens_of(reports[at : at + part_rows], NAMES), labels[at : at + part_rows])
-        for at in range(0, 150, part_rows)
+        for at in range(0, 400, part_rows)
     )
     model = NaiveBayes.from_counts(add_counts(parts), 3)
-    ours = model.log_probabilities(model.evidence(tokens_of(reports, NAMES), 150).values(), 150)
+    ours = model.log_probabilities(model.evidence(tokens_of(reports, NAMES), 400).values(), 400)
 
     single = OrdinalEncoder().fit_transform(reports["x", "hour", "weekday", "premises"].rows())
     joint = CategoricalNB().fit(single, labels).predict_joint_log_proba(single)

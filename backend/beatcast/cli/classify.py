@@ -55,7 +55,7 @@ def classify(method: str, test_from: datetime | None, all_inputs: bool, as_json:
     guess, chosen = found.scores[0], next((it for it in found.scores if it.name == method), None)
     if chosen is None:
         raise Refusal("The reports have no input that a tree could learn from.")
-    used = [it.input for it in found.inputs if it.naive_bayes is not None]
+    used = [it.input for it in found.inputs if it.naive_bayes is not None and it.recorded]
     say(f"Learnt from {found.trained_on:,} reports and tested on {found.tested_on:,}")
     say(f"Inputs: {', '.join(used) or 'none'}")
     if "all-inputs" in scores:

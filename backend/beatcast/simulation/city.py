@@ -182,9 +182,13 @@ def _districts(boundary: BaseGeometry, sites: Floats) -> list[Named]:
     cells = shapely.voronoi_polygons(seats, extend_to=shapely.buffer(boundary, 5000), ordered=True)
     areas = shapely.intersection(shapely.get_parts(cells), boundary)
     return [
-        Named(area, name, round(65 * density(sites)[shapely.intersects_xy(area, *sites.T)].sum()))
+        Named(area, name, _residents(area, sites))
         for name, area in zip(DISTRICTS, areas, strict=True)
     ]
+
+
+def _residents(area: BaseGeometry, sites: Floats) -> int:
+    return round(65 * float(density(sites)[shapely.intersects_xy(area, *sites.T)].sum()))
 
 
 def _beats(district: Named, sites: Floats) -> list[Named]:
@@ -194,4 +198,7 @@ def _beats(district: Named, sites: Floats) -> list[Named]:
         shapely.MultiPoint(seats), extend_to=district.geometry, ordered=True
     )
     areas = shapely.intersection(shapely.get_parts(cells), district.geometry)
-    return [Named(area, f"{district.name} {number}") for number, area in enumerate(areas, 1)]
+    return [
+        Named(area, f"{district.name} {number}", _residents(area, sites))
+        for number, area in enumerate(areas, 1)
+    ]

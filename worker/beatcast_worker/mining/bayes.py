@@ -26,6 +26,8 @@ from beatcast_worker.mining.traits import (
 # Laplace's rule.
 ALPHA = 1.0
 MAX_TOKENS = 70_000
+# Rarer values are ignored: for them, Laplace's rule would greatly favour the rare offences.
+FEWEST_REPORTS = {Input.PLACE: 20, Input.PREMISES: 5, Input.METHOD: 5, Input.NARRATIVE: 5}
 # The input under which the reports themselves are counted.
 REPORTS = "reports"
 COUNTS = {"input": pl.String, "token": pl.String, "label": pl.Int64, "count": pl.Int64}
@@ -100,7 +102,11 @@ class NaiveBayes:
     @classmethod
     def from_counts(cls, counts: pl.DataFrame, classes: int) -> Self:
         parts = {name: part for (name,), part in counts.partition_by("input", as_dict=True).items()}
-        tables = {name: _table(parts[name], classes) for name in Input if name in parts}
+        tables = {
+            name: _table(parts[name], classes, FEWEST_REPORTS.get(name, 1))
+            for name in Input
+            if name in parts
+        }
         # An input with one value tells nothing.
         varied = {name: table for name, table in tables.items() if len(table.vocabulary) > 1}
         return cls(_table(parts[REPORTS], classes).counts[0], varied)
@@ -122,8 +128,8 @@ class NaiveBayes:
         return np.asarray(special.log_softmax(joint, axis=1))
 
 
-def _table(counts: pl.DataFrame, classes: int) -> Table:
-    totals = counts.group_by("token").agg(pl.col("count").sum())
+def _table(counts: pl.DataFrame, classes: int, fewest: int = 1) -> Table:
+    totals = counts.group_by("token").agg(pl.col("count").sum()).filter(pl.col("count") >= fewest)
     commonest = totals.sort("count", "token", descending=[True, False]).head(MAX_TOKENS)
     vocabulary = commonest["token"]
     placed = counts.join(vocabulary.to_frame().with_row_index("at"), "token")

@@ -7,13 +7,13 @@ import numpy as np
 
 from beatcast.analysis.arrays import Flags, Floats, Ints
 from beatcast.findings.classes import Doubt, Input
-from beatcast_worker.mining.assessment import Sample
+from beatcast_worker.mining.assessment import DESCRIPTIONS, Sample
 from beatcast_worker.mining.bayes import NaiveBayes
 
 LISTED = 100
-# Another class must be this likely, and the report itself must favour it this many times over:
-# else every report of a rare offence would look wrong.
-SURE = 0.8
+# The recorded class must be this unlikely, and the report's own description must favour another
+# this many times over: a rare offence, or one in an odd place, is no reason for doubt.
+UNLIKELY = 0.02
 FAVOURED = 30
 UNCODED = -1
 
@@ -35,6 +35,13 @@ class Doubts:
         best = guesses.argmax(axis=1)
         is_known = (labels != UNCODED) & (self._model.reports[labels] > 0)
 
+        descriptions = (evidence[name] for name in DESCRIPTIONS if name in evidence)
+        described: Floats = sum(descriptions, np.zeros_like(guesses))
+
+        def is_doubted(codes: Ints) -> Flags:
+            favoured = described[rows, best] - described[rows, codes] >= np.log(FAVOURED)
+            return np.asarray(favoured & (guesses[rows, codes] < np.log(UNLIKELY)))
+
         def doubt(row: int) -> Doubt:
             rival = labels[row] if is_known[row] else np.argsort(guesses[row])[-2]
             pull = {name: it[row, best[row]] - it[row, rival] for name, it in evidence.items()}
@@ -52,7 +59,7 @@ class Doubts:
             kept += [(float(sureness[row]), doubt(row)) for row in chosen]
             kept[:] = sorted(kept, key=lambda it: -it[0])[:LISTED]
 
-        looks_wrong = is_known & self._looks_wrong(guesses, labels)
+        looks_wrong = is_known & is_doubted(labels)
         surest(self.wrong, looks_wrong, -guesses[rows, labels])
         surest(self.missing, labels == UNCODED, guesses[rows, best])
         self.wrong_count += int(looks_wrong.sum())
@@ -60,11 +67,4 @@ class Doubts:
         spoilt = self._rng.choice(len(self._classes), len(rows), p=np.exp(self._model.log_prior))
         is_spoilt = is_known & (spoilt != labels)
         self.spoilt += int(is_spoilt.sum())
-        self.caught += int((is_spoilt & self._looks_wrong(guesses, spoilt)).sum())
-
-    def _looks_wrong(self, guesses: Floats, labels: Ints) -> Flags:
-        rows, best = np.arange(len(labels)), guesses.argmax(axis=1)
-        with np.errstate(invalid="ignore"):
-            likelihood = guesses - self._model.log_prior
-        favoured = likelihood[rows, best] - likelihood[rows, labels]
-        return np.asarray((guesses[rows, best] >= np.log(SURE)) & (favoured >= np.log(FAVOURED)))
+        self.caught += int((is_spoilt & is_doubted(spoilt)).sum())

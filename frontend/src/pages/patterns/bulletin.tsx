@@ -112,7 +112,10 @@ function Hours({ hours }: { hours: number[] }) {
 function Sheets({ series, hours, habits, reach_metres, ...rest }: Bulletin) {
   const { user, simulated, last_day } = useOverview();
   const cases = useMemo(() => byCase(rest.cases), [rest.cases]);
-  const shapes = useMemo(() => marksOf(cases, (at) => String(at + 1), { radius: 8 }), [cases]);
+  const shapes = useMemo(
+    () => marksOf(cases, (at) => ({ radius: 8, label: String(at + 1) })),
+    [cases],
+  );
   const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Boolean).join(", ");
   const habit = (subject: string) =>
     habits

@@ -84,18 +84,17 @@ export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
                     .map((it) => [
                       it.offence,
                       it.probability,
-                      `${percent(it.probability)} (everywhere ${percent(it.overall)})`,
+                      `${percent(it.probability)} (overall ${percent(it.overall)})`,
                     ])}
                 />
-                {reports_here < 20 && (
+                {!used.includes("place") && (
                   <p class="notice warning">
-                    {reports_here ? `Only ${counted(reports_here, "report")}` : "No report"} came
-                    from this 300 m square, so the answer says little about the place.
+                    Too few reports came from this 300 m square to tell it from other places.
                   </p>
                 )}
                 <p class="muted small">
                   {used.length
-                    ? `From ${inWords(used)}, with ${counted(reports_here, "report")} in this 300 m square.`
+                    ? `From ${inWords(used)}${reports_here ? `, with ${counted(reports_here, "report")} in this 300 m square` : ""}.`
                     : "These are the overall shares."}
                 </p>
                 <a

@@ -82,7 +82,8 @@ export function ReviewList({ found, order }: PartProps) {
             <p>
               Doubtful from {when(found.test_from)} on:{" "}
               <b>{wrong_count ? counted(wrong_count, "report") : "no report"}</b>. As a test, codes
-              were swapped at random, and the same check noticed {percent(caught)} of them.
+              were swapped at random, and the same check noticed {percent(caught)} of them.{" "}
+              {caught < 0.3 && "These reports say too little for most wrong codes to show."}
             </p>
             <Doubts label="Doubtful codes" doubts={wrong} count={wrong_count} />
           </Card>

@@ -19,7 +19,9 @@ export interface ClassOrder {
 
 function Summary({ found, order }: { found: Comparison; order: ClassOrder }) {
   const [guess, bayes] = found.scores;
-  const used = found.inputs.filter((it) => it.naive_bayes !== null).map((it) => it.input);
+  const used = found.inputs
+    .filter((it) => it.naive_bayes !== null && it.recorded)
+    .map((it) => it.input);
   const telling = found.inputs.filter((it) => it.gives_away).map((it) => it.input);
   const optional = (["hour", "premises", "method", "narrative"] as const).filter(
     (it) => !telling.includes(it),

@@ -62,14 +62,16 @@ export function byCase(records: Listed[]): Listed[] {
 }
 
 /** Cases at one address share a mark, which names them all. */
-export function marksOf(cases: Listed[], nameOf: (index: number) => string, look: Look) {
+export function marksOf(cases: Listed[], lookOf: (index: number) => Look) {
   const placeOf = (it: Listed) => `${it.longitude},${it.latitude}`;
   const places = new Set(cases.filter((it) => it.longitude !== null).map(placeOf));
   return [...places].map((place) => {
     const pile = [...cases.entries()].filter(([, it]) => placeOf(it) === place);
+    const looks = pile.map(([index]) => lookOf(index));
+    const labels = looks.map((it) => it.label);
     return point(place.split(",").map(Number) as Position, {
-      ...look,
-      label: pile.map(([index]) => nameOf(index)).join(","),
+      ...looks[0],
+      label: labels.length > 8 ? `${labels.slice(0, 6)},…` : labels.join(),
       tip: pile.map(([, it]) => `${it.id ?? it.offence}, ${when(it.occurred)}`).join("\n"),
     });
   });

@@ -90,9 +90,9 @@ function SaveDialog(props: Props & { members: Listed[]; dropped: string[]; onClo
 /** Among n cases, the best of chance alone scores about log n. */
 function Likeness({ score, compared }: { score: number; compared: number }) {
   const margin = score - Math.log(compared);
-  const words = margin > 2 ? "Strong likeness" : margin > -2 ? "Some likeness" : "Weak likeness";
+  const words = margin > 1 ? "Strong likeness" : margin > -3 ? "Some likeness" : "Weak likeness";
   return (
-    <span class={margin > 2 ? "badge good" : "badge"}>
+    <span class={margin > 1 ? "badge good" : "badge"}>
       {words}: {score.toFixed(1)}
     </span>
   );
@@ -101,10 +101,12 @@ function Likeness({ score, compared }: { score: number; compared: number }) {
 function CaseMap({ members, matches }: Record<"members" | "matches", Listed[]>) {
   const [own, other] = (useMapSpec().data?.scales.categories ?? []) as [Colour, Colour];
   const shapes = useMemo(
-    () => [
-      ...marksOf(matches, letter, { colour: other, radius: 12 }),
-      ...marksOf(members, (index) => String(index + 1), { colour: own, radius: 14 }),
-    ],
+    () =>
+      marksOf([...members, ...matches], (at) =>
+        at < members.length
+          ? { colour: own, radius: 14, label: String(at + 1) }
+          : { colour: other, radius: 12, label: letter(at - members.length) },
+      ),
     [String([...members, ...matches].map((it) => it.key)), members.length, String(own)],
   );
   const categories = [
