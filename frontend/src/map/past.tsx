@@ -13,20 +13,13 @@ import { arrivedSince, describeFilter, Filters, filterOf, type Span, useSpan } f
 import { Input } from "../ui/forms";
 import { Figure } from "../ui/layout";
 import { CellSeries, Classes } from "./emerging";
+import { type Painter, painterFor } from "./painters";
 import { Ranking } from "./parts";
 import { frameIn } from "./play";
 import { earlierSpan, reachIn, Settings, ShowSelect, stepsInWords } from "./settings";
 import { asText } from "./state";
 import { type Show, STATISTICS, type Statistic, showIn } from "./statistics";
-import {
-  type Painter,
-  painted,
-  painterFor,
-  type Row,
-  rowAt,
-  rowsOf,
-  type Surface,
-} from "./surface";
+import { painted, type Row, rowAt, rowsOf, type Surface } from "./surface";
 import type { Context, LayerView } from "./view";
 
 interface PastView extends LayerView {

@@ -43,7 +43,7 @@ export const line = <T>(coordinates: Position[], properties: Look & T) =>
 export const polygon = <T>(corners: Position[], properties: Look & T) =>
   shape({ type: "Polygon", coordinates: [[...corners, corners[0] as Position]] }, properties);
 
-export function boundsOf(shapes: Shape[]): MapSpec["bounds"] {
+export function boundsOf(shapes: { geometry: Geometry }[]): MapSpec["bounds"] {
   const numbers = shapes.flatMap(({ geometry }) => geometry.coordinates.flat(3) as number[]);
   if (!numbers.length) return null;
   const end = (axis: number, pick: (a: number, b: number) => number) =>

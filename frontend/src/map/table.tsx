@@ -6,8 +6,7 @@ import { capital, counted, instant, when, whole } from "../format";
 import { useGet } from "../hooks";
 import { may } from "../session";
 import type { Incident, Position } from "../types";
-import { CaseView } from "../ui/case";
-import { Dialog } from "../ui/dialog";
+import { CaseLink } from "../ui/case";
 import { Awaited } from "../ui/feedback";
 import { Table } from "../ui/layout";
 
@@ -43,7 +42,6 @@ const positionOf = ({ longitude, latitude, unlocated }: Listed): Position | unde
 export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) {
   const isExact = may("exact_records");
   const [order, setOrder] = useState("newest");
-  const [opened, setOpened] = useState<Listed>();
   const query = {
     ...filter,
     order,
@@ -120,9 +118,7 @@ export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) 
                 {told && <td>{instant(told.at)}</td>}
                 {isExact && (
                   <td>
-                    <button type="button" class="link" onClick={() => setOpened(row)}>
-                      {row.id ?? "Open"}
-                    </button>
+                    {row.id} <CaseLink incident={row} />
                   </td>
                 )}
                 <td>{when(row.occurred)}</td>
@@ -151,14 +147,6 @@ export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) 
   return (
     <div class="incident-table" aria-busy={loaded.loading}>
       <Awaited of={loaded}>{page}</Awaited>
-      {opened?.key && (
-        <Dialog
-          title={opened.id ? `Case ${opened.id}` : "Record"}
-          onClose={() => setOpened(undefined)}
-        >
-          <CaseView which={{ key: opened.key }} />
-        </Dialog>
-      )}
     </div>
   );
 }

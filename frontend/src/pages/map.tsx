@@ -8,22 +8,14 @@ import { Caveats } from "../map/caveats";
 import { useDistrictLayer } from "../map/districts";
 import { useForecastLayer } from "../map/forecast";
 import { periodOf } from "../map/forecast-data";
+import { useOverlays } from "../map/overlays";
 import { Legend } from "../map/parts";
 import { usePastLayer } from "../map/past";
 import { type Place, PlacePanel } from "../map/place";
 import { Play } from "../map/play";
-import type { Found } from "../map/search";
 import { useMapSpec } from "../map/shape-map";
-import { boundsOf, point, polygon, type Shape, styled } from "../map/shapes";
-import {
-  asText,
-  cornersAsText,
-  cornersIn,
-  numbersIn,
-  readState,
-  useMapState,
-  writeState,
-} from "../map/state";
+import { boundsOf, polygon } from "../map/shapes";
+import { asText, cornersAsText, numbersIn, readState, useMapState, writeState } from "../map/state";
 import { Toolbar } from "../map/toolbar";
 import type { Context, MapSpec } from "../map/view";
 import { may, useOverview } from "../session";
@@ -59,9 +51,6 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
   const [goTo, setGoTo] = useState<Destination | undefined>(cameraInAddress);
   const [inView, setInView] = useState<Bounds>();
   const [isDrawing, setDrawing] = useState(false);
-  const [found, setFound] = useState<Found>();
-  const [pointedAt, setPointedAt] = useState<Position>();
-  const [marked, setMarked] = useState<Shape[]>([]);
   const seesCells = may("masked_records");
   const layer = seesCells
     ? (LAYERS.find(([name]) => name === state.layer)?.[0] ?? "forecast")
@@ -96,20 +85,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
     [place.data],
   );
   const area = isPast || (isDistricts && may("exact_records")) ? state.area : undefined;
-  const drawn = useMemo(
-    () => [cornersIn(area) ?? []].filter((it) => it.length).map((it) => polygon(it, {})),
-    [area],
-  );
-  const marks = useMemo(() => {
-    const look = { colour: spec.scales.categories[2], width: 4, radius: 11, opacity: 0 };
-    const match: Shape[] = found
-      ? [{ type: "Feature", geometry: found.geometry, properties: { ...look, tip: found.name } }]
-      : [];
-    return styled(
-      [...(at ? marked : []), ...match, ...(pointedAt ? [point(pointedAt, look)] : [])],
-      spec,
-    );
-  }, [marked, !at, found, pointedAt, spec]);
+  const overlays = useOverlays(spec, area, !!at);
 
   const overTime = useGet<Timeline>(
     isDistricts ? null : "/counts/timeline",
@@ -141,7 +117,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
         spec={spec}
         bounds={bounds}
         goTo={goTo}
-        data={{ ...view.data, ...selected, drawn, marks }}
+        data={{ ...view.data, ...selected, ...overlays.data }}
         hidden={[state.places ? "" : "places", ...(isDistricts ? DETAILS : [])]}
         drawing={
           isDrawing
@@ -182,11 +158,8 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
               : view
           }
           onFound={(match) => {
-            setFound(match);
-            if (match)
-              setGoTo({
-                bounds: boundsOf([{ ...match, type: "Feature", properties: {} }]) ?? bounds,
-              });
+            overlays.setFound(match);
+            if (match) setGoTo({ bounds: boundsOf([match]) ?? bounds });
           }}
         />
         {view.scale && (
@@ -217,7 +190,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
           forecast={forecast}
           state={state}
           change={change}
-          onMarks={setMarked}
+          onMarks={overlays.setMarked}
           onClose={() => change({ at: "" })}
         >
           {isPast && past.readingAt(at)}
@@ -228,7 +201,11 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
         change={change}
         inView={inView}
         selected={place.data?.counted_ring}
-        table={isPast ? { filter: past.filter, onVisit: visit, onPoint: setPointedAt } : undefined}
+        table={
+          isPast
+            ? { filter: past.filter, onVisit: visit, onPoint: overlays.setPointedAt }
+            : undefined
+        }
         play={
           playable && (
             <Play
