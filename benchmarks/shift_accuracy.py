@@ -36,7 +36,7 @@ TASKS = (
         "dc",
         "America/New_York",
         date(2024, 1, 1),
-        13,
+        21,
     ),
 )
 # The week's hours in each of its 21 default shifts, which start at 06:00, 14:00 and 22:00.

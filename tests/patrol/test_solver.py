@@ -58,6 +58,13 @@ def test_no_plan_breaks_a_limit(problem, seed):
         assert a.place != b.place or a.start + a.minutes <= b.start
 
 
+def test_many_cars_are_all_used_and_never_meet():
+    stops = solve(problem_of(np.ones((150, 480)), cars=30, minutes=90, pins=3), 0)
+    assert len({stop.car for stop in stops}) == 30
+    for a, b in pairwise(sorted(stops, key=lambda stop: (stop.place, stop.start))):
+        assert a.place != b.place or a.start + a.minutes <= b.start
+
+
 def test_a_seed_repeats_its_plan_and_another_does_not():
     problem = problem_of(np.tile(1 / np.arange(1, 41)[:, None], 480), cars=4, minutes=90)
     first, again, other = (solve(problem, seed) for seed in (1, 1, 2))

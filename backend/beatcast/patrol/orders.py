@@ -67,9 +67,9 @@ class Order(BaseModel):
                 f"visit of {SHORTEST_VISIT} minutes and {FIRST_DRIVE} to drive there."
             )
         if minutes > length:
-            has = "has" if self.begins == self.duty.starts else "is under way, and has left"
+            left = " left" * (self.begins > self.duty.starts)
             raise Refusal(
-                f"The shift's length is the limit: it {has} {length} minutes, "
+                f"The shift's length is the limit: it has {length} minutes{left}, "
                 f"so a car cannot have {minutes} free."
             )
         if cars * minutes > MOST_MINUTES_IN_ALL:

@@ -23,7 +23,7 @@ from beatcast.store.patrol import YEAR, day_of_nth_timed, record_by_cell
 from beatcast.store.windows import read_windows
 
 MOST_PLACES = 3000
-MOST_TIMED = 40_000
+MOST_TIMED = 120_000
 LEAST_TIMED = 100
 # How many incidents it takes for a place's mix of offences to count as much as the wider one.
 MIX_PRIOR = 8

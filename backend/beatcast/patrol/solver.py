@@ -1,6 +1,7 @@
 """Chooses each car's visits with the routing solver of OR-Tools, then draws their times."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,9 +27,14 @@ OFFERS_PER_VISIT = 3
 BEST_PRIZE = 100_000
 PIN_PRIZE = 1000 * BEST_PRIZE
 # The solver's other moves took ten times as long, for under 1% more.
-MOVES = ("make_active", "swap_active")
-MOVES_BETWEEN_CARS = ("relocate", "exchange", "cross")
-MOST_VISITS_MOVED_BETWEEN_CARS = 200
+MOVES = ("make_active", "swap_active", "relocate", "exchange", "cross")
+# More cars are routed team by team: the solver's time grows with the cube of the visits, and while
+# it runs, the job's heartbeat cannot.
+MOST_VISITS_AT_ONCE = 170
+
+
+# A car's places and parts, in order.
+Route = list[tuple[int, int]]
 
 
 class Offer(NamedTuple):
@@ -46,9 +52,9 @@ def solve(problem: Problem, seed: int) -> list[Stop]:
     reserved = min(SHORTEST_VISIT + 1, int(np.diff(problem.edges).min()))
     reserved = max(SHORTEST_VISIT, min(reserved, problem.minutes - FIRST_DRIVE))
     offers = _offers(problem, random)
-    routes = _routes(problem, offers, reserved) if offers else []
+    routes = _team_by_team(problem, offers, reserved)
     if not {*np.flatnonzero(problem.pinned)} <= {place for route in routes for place, _ in route}:
-        routes = _routes(problem, offers, SHORTEST_VISIT) if offers else []
+        routes = _team_by_team(problem, offers, SHORTEST_VISIT)
     visited = [place for route in routes for place, _ in route]
     spare = problem.allowance - SHORTEST_VISIT * np.bincount(visited, minlength=len(problem.harm))
     return [
@@ -77,7 +83,7 @@ def _offers(problem: Problem, random: np.random.Generator) -> list[Offer]:
     cars_worth = problem.cars * problem.visits_per_part
     offers, taken = [], np.zeros(harm.shape, bool)
     offered = np.zeros(parts, int)
-    for _, place, repeat in wanted[: parts * (OFFERS_PER_VISIT * cars_worth + 8)]:
+    for _, place, repeat in wanted[: _offers_needed(problem)]:
         if problem.pinned[place] and (repeat == 0 or parts < 4):
             continue
         # No part may run ahead of the others, or its cars would have all the best places.
@@ -94,8 +100,24 @@ def _offers(problem: Problem, random: np.random.Generator) -> list[Offer]:
     return pins + offers
 
 
-def _routes(problem: Problem, offers: list[Offer], length: int) -> list[list[tuple[int, int]]]:
-    """Each car's places and parts, in order. Node 0 stands for wherever a car starts and ends."""
+def _team_by_team(problem: Problem, offers: list[Offer], length: int) -> list[Route]:
+    """Each team chooses from the best offers that those before it left."""
+    size, routes = max(1, MOST_VISITS_AT_ONCE // problem.most_visits), list[Route]()
+    while offers and (cars := min(size, problem.cars - len(routes))):
+        team = replace(problem, cars=cars)
+        routes += _routes(team, offers[: problem.pinned.sum() + _offers_needed(team)], length)
+        made = {visit for route in routes for visit in route}
+        offers = [it for it in offers if made.isdisjoint((it.place, part) for part in it.parts)]
+    return routes
+
+
+def _offers_needed(problem: Problem) -> int:
+    parts = len(problem.edges) - 1
+    return parts * (OFFERS_PER_VISIT * problem.cars * problem.visits_per_part + 8)
+
+
+def _routes(problem: Problem, offers: list[Offer], length: int) -> list[Route]:
+    """Node 0 stands for wherever a car starts and ends."""
     place = np.array([0] + [offer.place for offer in offers for _ in offer.parts])
     part = np.array([0] + [each for offer in offers for each in offer.parts])
     drive = problem.drive[np.ix_(place, place)]
@@ -123,8 +145,8 @@ def _routes(problem: Problem, offers: list[Offer], length: int) -> list[list[tup
             slot.CumulVar(index).SetRange(at * each + 1, (at + 1) * each)
         node += len(indices)
 
-    solution = model.SolveWithParameters(_search(problem))
-    routes: list[list[tuple[int, int]]] = [[] for _ in range(problem.cars)]
+    solution = model.SolveWithParameters(_search())
+    routes: list[Route] = [[] for _ in range(problem.cars)]
     for car, route in enumerate(routes if solution else []):
         index = model.Start(car)
         while not model.IsEnd(index := solution.Value(model.NextVar(index))):
@@ -133,21 +155,20 @@ def _routes(problem: Problem, offers: list[Offer], length: int) -> list[list[tup
     return routes
 
 
-def _search(problem: Problem) -> Any:
+def _search() -> Any:
     """Without a time limit, so that a seed gives the same plan on a busy machine."""
     search = pywrapcp.DefaultRoutingSearchParameters()
     search.first_solution_strategy = FirstSolutionStrategy.PARALLEL_CHEAPEST_INSERTION
-    is_small = problem.cars * problem.most_visits <= MOST_VISITS_MOVED_BETWEEN_CARS
-    moves, switches = MOVES + MOVES_BETWEEN_CARS * is_small, search.local_search_operators
+    switches = search.local_search_operators
     for name in switches.DESCRIPTOR.fields_by_name:
-        setattr(switches, name, BOOL_TRUE if name.removeprefix("use_") in moves else BOOL_FALSE)
+        setattr(switches, name, BOOL_TRUE if name.removeprefix("use_") in MOVES else BOOL_FALSE)
     return search
 
 
 def _timed(
     problem: Problem,
     car: int,
-    route: list[tuple[int, int]],
+    route: Route,
     spare: Ints,
     random: np.random.Generator,
 ) -> Iterator[Stop]:
