@@ -3,13 +3,12 @@
 import { useMemo, useState } from "preact/hooks";
 import { useAnalysis } from "../../analysis";
 import { send } from "../../api";
-import { counted, period, when, whole } from "../../format";
+import { counted, period, whole } from "../../format";
 import { Legend } from "../../map/parts";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import type { Colour } from "../../types";
-import { Confirmed, Dialog } from "../../ui/dialog";
+import { Confirmed } from "../../ui/dialog";
 import { Awaited, JobProgress } from "../../ui/feedback";
-import { Form, Input } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import {
   CaseButton,
@@ -20,15 +19,9 @@ import {
   type Subject,
   whatWasUsed,
 } from "./parts";
-import {
-  byCase,
-  marksOf,
-  occurred,
-  type Reason,
-  Reasons,
-  type SeriesDetail,
-  type SeriesView,
-} from "./series-parts";
+import { byCase, marksOf, occurred, type Reason, Reasons } from "./series-parts";
+
+import { type Props, SaveDialog } from "./series-save";
 
 const MAX_CASES = 100;
 const MAX_MATCHES = 50;
@@ -42,50 +35,9 @@ interface Similar {
   used: Subject[];
 }
 
-interface Props {
-  view: SeriesView;
-  series?: SeriesDetail;
-  onSaved: () => void;
-}
-
 const letter = (index: number) => (index >= 26 ? "A" : "") + String.fromCharCode(65 + (index % 26));
 const keysIn = (text?: string) => [...new Set(text?.split(",").filter(Boolean))];
 const isSame = (a: string[], b: string[]) => String(a.toSorted()) === String(b.toSorted());
-
-function SaveDialog(props: Props & { members: Listed[]; dropped: string[]; onClose: () => void }) {
-  const { view, series, members, dropped, onClose, onSaved } = props;
-  const [first] = members;
-  async function save({ name, notes }: Record<string, string>) {
-    const body = { name, notes, keys: members.map((it) => it.key), dropped };
-    const { id } = await (series
-      ? send<SeriesDetail>("PUT", `/series/${series.id}`, { ...body, revision: series.revision })
-      : send<SeriesDetail>("POST", "/series", body));
-    onClose();
-    view[1]({ series: String(id), case: body.keys.join(), dropped: dropped.join() }, "replace");
-    onSaved();
-  }
-  const proposed = [first?.offence, first?.district, when(first?.occurred.slice(0, 7) ?? "")];
-  return (
-    <Dialog title={`Save ${counted(members.length, "case")} as a series`} onClose={onClose}>
-      <Form submit="Save" onSubmit={save}>
-        <Input
-          label="Name"
-          name="name"
-          required
-          maxLength={100}
-          defaultValue={series?.name ?? proposed.filter(Boolean).join(", ").slice(0, 100)}
-        />
-        <label class="field">
-          <span>Notes for the bulletin</span>
-          <textarea name="notes" rows={5} maxLength={1500} defaultValue={series?.notes} />
-        </label>
-        <p class="muted small">
-          Notes are stored encrypted. They are erased if a case of the series is sealed.
-        </p>
-      </Form>
-    </Dialog>
-  );
-}
 
 /** Among n cases, the best of chance alone scores about log n. */
 function Likeness({ score, compared }: { score: number; compared: number }) {
