@@ -54,6 +54,9 @@ def serve(settings: Settings, *, work: bool, schedule: bool) -> NoReturn:
                 alive.touch()
             except OperationalError:
                 log.warning("The database cannot be reached.")
+            except Exception:
+                # The pools can work on, and the health check will tell.
+                log.exception("The scheduler failed")
             time.sleep(TICK_SECONDS)
         sys.exit("A pool of workers stopped.")
     finally:
