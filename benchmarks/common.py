@@ -1,7 +1,6 @@
 """What the benchmarks share: a scratch home, and timing a command."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -9,8 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import httpx
 
 DATA = Path(__file__).parents[2] / "shared/data"
 BEATCAST = str(Path(sys.executable).with_name("beatcast"))
@@ -39,15 +36,10 @@ def measure(*arguments: object) -> tuple[float, float, str]:
     return time.perf_counter() - started, int(kilobytes) / 1024, "\n".join(output)
 
 
-@contextmanager
-def serving(user: str) -> Iterator[httpx.Client]:
-    """Runs `beatcast up`, and gives a client of its API with that user's token."""
-    headers = {"Authorization": f"Bearer {measure('token', 'create', user)[2].strip()}"}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen([BEATCAST, "up", "--port", "0"], **pipes) as server:
-        try:
-            lines = (re.search(r"running at (\S+)", line) for line in server.stdout)
-            url = next(found[1] for found in lines if found)
-            yield httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=300)
-        finally:
-            server.terminate()
+def load_dc() -> None:
+    """Its layers, five years of incidents, and times of day for 2017."""
+    folder = DATA / "washington_dc"
+    measure("init", "--timezone", "America/New_York")
+    measure("layers", "load", folder / "context.gpkg")
+    measure("import", folder / "incidents_2017_2021.csv.gz")
+    measure("import", folder / "incidents_2017_with_times.csv.gz", "--utc-is-local")

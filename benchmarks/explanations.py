@@ -10,7 +10,7 @@ from datetime import date
 from uuid import UUID
 
 import numpy as np
-from common import DATA, measure, scratch_home
+from common import load_dc, scratch_home
 from fastapi.testclient import TestClient
 
 from beatcast.accounts.tokens import create_token
@@ -28,7 +28,6 @@ from beatcast_worker.tasks.forecast import make_forecast
 from beatcast_worker.tasks.problems import load_problem
 
 CELLS, REMOVED, NEARBY_METRES = 25, 5, 300
-DC = DATA / "washington_dc"
 
 
 def without(history, records):
@@ -88,9 +87,7 @@ def check(installation, session, client, method):
 
 if __name__ == "__main__":
     with scratch_home():
-        measure("init", "--timezone", "America/New_York")
-        measure("layers", "load", DC / "context.gpkg")
-        measure("import", DC / "incidents_2017_2021.csv.gz")
+        load_dc()
         print("| Method | Off by | Claimed | Drop | Correlation | Random | Wins | Median | Worst |")
         with opened() as installation, installation.session() as session:
             user = add_user(session, OPERATOR, "analyst", Role.ANALYST, "a long password")

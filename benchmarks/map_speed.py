@@ -1,19 +1,16 @@
 """The map's answers on the DC data over HTTP, and Gi* and local Moran beside esda."""
 
-import os
-import re
 import statistics
-import subprocess
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import esda
-import httpx
 import numpy as np
 import polars as pl
-from common import BEATCAST, DATA, measure, scratch_home
+from common import load_dc, scratch_home
 from libpysal.weights import DistanceBand
+from server import client_of, job, serving
 
 from beatcast.analysis.getis_ord import gi_star
 from beatcast.analysis.local_moran import local_moran
@@ -23,7 +20,6 @@ from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.surfaces import Ground
 from beatcast.store.counts import count_by_cell
 
-DC = DATA / "washington_dc"
 YEAR = {"first_day": "2021-01-01", "last_day": "2021-12-31"}
 FILTERS = {
     "A year": YEAR,
@@ -57,10 +53,7 @@ def over_http(client):
 
     def emerging():
         order = {"first_day": "2020-01-01", "step": next(steps)}
-        while job := client.post("/counts/emerging", json=order).json()["job"]:
-            while (state := client.get(f"/jobs/{job['id']}").json()["state"]) != "done":
-                assert state in ("queued", "running")
-                time.sleep(0.05)
+        job(client, "/counts/emerging", order)
 
     with ThreadPoolExecutor(2) as pool:
         for name, wanted in FILTERS.items():
@@ -97,23 +90,7 @@ def beside_esda():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with scratch_home():
-        measure("init", "--timezone", "America/New_York")
-        measure("layers", "load", DC / "context.gpkg")
-        for name in ("incidents_2017_2021", "incidents_2017_with_times"):
-            measure("import", DC / f"{name}.csv.gz")
-        measure("user", "add", "ana", "--role", "analyst")
-        token = measure("token", "create", "ana")[2].strip()
-        command = [BEATCAST, "up", "--port", "0"]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as server:
-            try:
-                url = next(
-                    m[1] for line in server.stdout if (m := re.search(r"running at (\S+)", line))
-                )
-                headers = {"Authorization": f"Bearer {token}"}
-                over_http(httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=60))
-                beside_esda()
-            finally:
-                server.terminate()
-    print(f"Load average: {os.getloadavg()[0]:.1f}")
+        load_dc()
+        with serving() as address:
+            over_http(client_of("analyst", address))
+        beside_esda()

@@ -4,10 +4,8 @@ The simulated city is imported once, with longer narratives, and then copied ins
 """
 
 import argparse
-import os
 import re
 import statistics
-import subprocess
 import time
 from datetime import date
 from pathlib import Path
@@ -16,7 +14,8 @@ import httpx
 import numpy as np
 import polars as pl
 import psutil
-from common import BEATCAST, measure, scratch_home
+from common import measure, scratch_home
+from server import client_of, job, serving
 from sqlalchemy import text
 
 from beatcast.cli.common import operator_gate
@@ -66,39 +65,28 @@ def fill(folder: Path, rows: int, words: int) -> int:
     return city.height * (copies + 1)
 
 
-def ask(client: httpx.Client, path: str, order: dict, watch=lambda job: None) -> dict:
-    """Polls as the page does."""
-    while job := (answer := client.post(path, json=order).raise_for_status().json())["job"]:
-        pause = 0.04
-        while (job := client.get(f"/jobs/{job['id']}").json())["state"] != "done":
-            assert job["state"] in ("queued", "running"), job
-            watch(job)
-            time.sleep(pause)
-            pause = min(0.5, 1.2 * pause)
-    return answer["result"]
-
-
 def time_similar(client: httpx.Client) -> None:
     times = []
     for case in client.get("/incidents", params={"offence": "Burglary", "limit": 20}).json():
-        started = time.perf_counter()
-        compared = ask(client, "/patterns/similar", {"keys": [case["key"]]})["compared"]
-        times.append(time.perf_counter() - started)
+        seconds, found = job(client, "/patterns/similar", {"keys": [case["key"]]})
+        times.append(seconds)
     print(
-        f"Similar cases among {compared:,}: the first in {times[0]:.2f} s, "
+        f"Similar cases among {found['compared']:,}: the first in {times[0]:.2f} s, "
         f"median {statistics.median(times):.2f} s, slowest {max(times):.2f} s"
     )
 
 
-def time_classifier(client: httpx.Client, server: psutil.Process) -> None:
+def time_classifier(client: httpx.Client) -> None:
     started, trained, before = time.perf_counter(), [], psutil.cpu_times()
 
-    def watch(job: dict) -> None:
-        if job["progress"] >= 0.7 and not trained:
+    def watch(status: dict) -> None:
+        if status["progress"] >= 0.7 and not trained:
             trained.append(time.perf_counter() - started)
 
-    found = ask(client, "/patterns/classifier", {"test_from": TEST_FROM}, watch)
-    workers = [it for it in server.children(recursive=True) if "beatcast_worker" in it.cmdline()]
+    found = job(client, "/patterns/classifier", {"test_from": TEST_FROM}, watch)[1]
+    workers = [
+        it for it in psutil.Process().children(recursive=True) if "beatcast_worker" in it.cmdline()
+    ]
     peaks = [
         re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{it.pid}/status").read_text()) for it in workers
     ]
@@ -121,20 +109,10 @@ if __name__ == "__main__":
     with scratch_home() as folder:
         rows = fill(folder, int(1e6 * (options.millions or 0.14)), options.words)
         print(f"{rows:,} incidents")
-        add = [BEATCAST, "user", "add", "ana", "--role", "analyst", "--password-stdin"]
-        subprocess.run(add, input=b"benchmark only", check=True, capture_output=True)
-        headers = {"Authorization": f"Bearer {measure('token', 'create', 'ana')[2].strip()}"}
-        with psutil.Popen([BEATCAST, "up", "--port", "0"], stdout=subprocess.PIPE, text=True) as up:
-            try:
-                url = next(
-                    it[0] for line in up.stdout if (it := re.search(r"http://[\d.:]+", line))
-                )
-                client = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=60)
-                # The page asks for these as it opens.
-                ask(client, "/patterns/suggestions", {"first_day": "2024-12-31"})
-                if options.millions:
-                    time_classifier(client, up)
-                time_similar(client)
-                print(f"Load: {os.getloadavg()[0]:.1f}")
-            finally:
-                up.terminate()
+        with serving() as address:
+            client = client_of("analyst", address)
+            # The page asks for these as it opens.
+            job(client, "/patterns/suggestions", {"first_day": "2024-12-31"})
+            if options.millions:
+                time_classifier(client)
+            time_similar(client)

@@ -16,7 +16,8 @@ import big_city
 import httpx
 import numpy as np
 import psutil
-from common import measure, scratch_home, serving
+from common import measure, scratch_home
+from server import client_of, serving
 
 PATHS = (
     "/counts/cells", "/counts/timeline", "/counts/density", "/counts/hot-spots", "/counts/areas",
@@ -86,9 +87,9 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
     home = Path(os.environ["BEATCAST_HOME"])
     if not home.exists():
         big_city.load(size, folder)
-        measure("user", "add", "analyst", "--role", "analyst")
     if {"requests", "users"} & {*steps}:
-        with serving("analyst") as client:
+        with serving() as address:
+            client = client_of("analyst", address)
             print(f"The first request: {timed(client, random.Random(0), PATHS[0]) / 1000:.1f} s")
             print("| Request | Count | Median | 95th percentile | Slowest |")
             if "requests" in steps:
@@ -104,7 +105,8 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
         os.environ.update(
             BEATCAST_WORKERS=str(workers), OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1"
         )
-        with serving("analyst") as client:
+        with serving() as address:
+            client = client_of("analyst", address)
             client.get("/counts/timeline")
             print(f"A backtest with {workers} at once: {backtest(client):.0f} s", flush=True)
 

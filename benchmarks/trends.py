@@ -1,14 +1,14 @@
 """Times the Trends pages on Washington DC, and the Knox test beside pointpats."""
 
-import os
 import statistics
 import time
 from datetime import date
 
 import httpx
 import polars as pl
-from dc_server import client_of, job, serving_dc
+from common import load_dc, scratch_home
 from pointpats import Knox
+from server import client_of, job, serving
 
 from beatcast.analysis.knox import knox
 from beatcast.cli.common import operator_gate
@@ -84,10 +84,11 @@ def beside_pointpats() -> None:
 
 
 if __name__ == "__main__":
-    with serving_dc() as address:
-        analyst = client_of("analyst", address)
-        time_pages(analyst, "analyst")
-        time_pages(client_of("supervisor", address), "supervisor")
-        time_jobs(analyst)
+    with scratch_home():
+        load_dc()
+        with serving() as address:
+            analyst = client_of("analyst", address)
+            time_pages(analyst, "analyst")
+            time_pages(client_of("supervisor", address), "supervisor")
+            time_jobs(analyst)
         beside_pointpats()
-    print(f"Load average: {os.getloadavg()[1]:.1f}")
