@@ -21,7 +21,7 @@ from beatcast.patrol.solver import solve
 from beatcast.patrol.travel import drive_minutes
 
 DAY, ZONE, DC = date(2022, 1, 3), "America/New_York", DATA / "washington_dc"
-CASES = (("Third District", 4, 90), ("Third District", 10, 90), (None, 10, 90), (None, 10, 480))
+CASES = (("Third District", 4, 90), ("Third District", 10, 90), (None, 10, 90))
 # As long as the solver sets aside, so that neither gains by shorter visits.
 LENGTH = SHORTEST_VISIT + 1
 
