@@ -50,6 +50,16 @@ def test_spots_take_any_shape_and_are_followed():
     assert at(1, 6000, 1500) == (2, "new")
 
 
+def test_a_spot_does_not_shrink_because_its_old_neighbour_did():
+    kept, emptied = shapely.box(0, 0, 100, 100), shapely.box(900, 0, 1000, 100)
+    earlier = [[shapely.box(0, 0, 1000, 100)]]
+    periods = [
+        np.repeat([(50, 50), (950, 50)], counts, axis=0) for counts in ([118, 400], [117, 90])
+    ]
+    assert spots.change_of(kept, earlier, periods) == "steady"
+    assert spots.change_of(emptied, earlier, periods) == "shrinking"
+
+
 def test_scattered_or_few_incidents_make_no_spot():
     points = town(np.random.default_rng(0))
     assert spots.outlines(points, SIDE**2, 0.03) == spots.outlines(points[:5], SIDE**2, 0.03) == []

@@ -98,10 +98,16 @@ def change_of(
     last = [it for it in earlier[-1] if overlaps(outline, [it])]
     if not (last or is_as_busy(outline, points[len(earlier) - 1], points[len(earlier)])):
         return "back" if any(overlaps(outline, shapes) for shapes in earlier) else "new"
-    both = shapely.union_all([outline, *last])
-    before, now = (inside(both, points[len(earlier) + step]).sum() for step in (-1, 0))
-    z = 2 * (math.sqrt(now) - math.sqrt(before))
-    return "growing" if z > 3 else "shrinking" if z < -3 else "steady"
+    pair = points[len(earlier) - 1 : len(earlier) + 1]
+    z, own_z = (_z_within(it, *pair) for it in (shapely.union_all([outline, *last]), outline))
+    # A part that split off must not inherit the change of the large spot it lay in.
+    if z > 3 and own_z > 1:
+        return "growing"
+    return "shrinking" if z < -3 and own_z < -1 else "steady"
+
+
+def _z_within(outline: BaseGeometry, before: Floats, now: Floats) -> float:
+    return 2 * (math.sqrt(inside(outline, now).sum()) - math.sqrt(inside(outline, before).sum()))
 
 
 def is_as_busy(outline: BaseGeometry, other: Floats, own: Floats) -> bool:
