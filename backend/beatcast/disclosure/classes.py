@@ -30,8 +30,10 @@ class ClassifyRequest(Strict):
 
 
 class Question(ClassifyRequest):
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-85, le=85)
+    """Without both coordinates, it asks about the whole area."""
+
+    longitude: float | None = Field(None, ge=-180, le=180)
+    latitude: float | None = Field(None, ge=-85, le=85)
     hour: int | None = Field(None, ge=0, le=23)
     weekday: int | None = Field(None, ge=1, le=7, description="Monday is 1.")
     premises: Text | None = None
@@ -102,11 +104,12 @@ def likely_here(gate: Gate, question: Question) -> Answer[Likely]:
     if found.result is None:
         return Answer(job=found.job)
     session, model = gate.open(Permission.ANALYSE), found.result.likelihoods
-    position = (question.longitude, question.latitude)
-    x, y = np.nan_to_num(
-        Projection(get_agency(session).srid or 3857).to_metres(*position), posinf=-1, neginf=-1
-    )
-    cell = str(cell_of(int(x), int(y)))
+    place, cell = None, ""
+    if question.longitude is not None and question.latitude is not None:
+        position = (question.longitude, question.latitude)
+        metres = Projection(get_agency(session).srid or 3857).to_metres(*position)
+        x, y = np.nan_to_num(metres, posinf=-1, neginf=-1)
+        place, cell = place_names(session, [position])[0], str(cell_of(int(x), int(y)))
     asked = {
         Input.PLACE: cell,
         Input.HOUR: str(question.hour),
@@ -122,7 +125,7 @@ def likely_here(gate: Gate, question: Question) -> Answer[Likely]:
         if share
     ]
     likely = Likely(
-        place=place_names(session, [position])[0],
+        place=place,
         reports_here=model.reports_by_cell.get(cell, 0),
         used=list(known),
         offences=sorted(chances, key=lambda chance: -chance.probability),

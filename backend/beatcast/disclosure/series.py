@@ -29,6 +29,8 @@ from beatcast.store.series import Series, SeriesCase, series_within
 
 MAX_SERIES = 5000
 NO_NUL = r"^[^\x00]*$"
+# What this share of all such cases has is no habit of one series.
+COMMONPLACE = 0.9
 
 
 class SeriesRequest(Strict):
@@ -165,7 +167,7 @@ def _habits(
     return [
         Habit(subject=subject, value=value, cases=count, usual=others[value] / total)
         for value, count in tallied(own).most_common(4)
-        if count >= max(2, sum(own.values()) / 3)
+        if count >= max(2, sum(own.values()) / 3) and others[value] / total < COMMONPLACE
     ]
 
 

@@ -1,6 +1,6 @@
 /** A saved series on two sheets of paper. */
 
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { axisStyle, Chart, type Ink } from "../../charts/chart";
 import { addDays, counted, instant, percent, period, rounded, when } from "../../format";
 import { useGet } from "../../hooks";
@@ -20,6 +20,7 @@ interface Bulletin {
 }
 
 const DAY = 86_400_000;
+const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 const dayOf = (it: Listed) => Date.parse(it.occurred.slice(0, 10));
 
@@ -120,7 +121,7 @@ function Sheets({ series, hours, habits, reach_metres, ...rest }: Bulletin) {
   const habit = (subject: string) =>
     habits
       .filter((it) => it.subject === subject)
-      .map((it) => `${it.value} in ${it.cases} of ${cases.length} (usually ${percent(it.usual)})`)
+      .map((it) => `“${it.value}” in ${it.cases} of ${cases.length} (usually ${percent(it.usual)})`)
       .join("; ");
   const offMap = cases.filter((it) => it.longitude === null).length;
   const hasMo = cases.some((it) => it.mo);
@@ -181,13 +182,18 @@ function Sheets({ series, hours, habits, reach_metres, ...rest }: Bulletin) {
 export function BulletinPage({ id, view: [, change] }: { id: string; view: SeriesView }) {
   const found = useGet<Bulletin>(`/series/${id}/bulletin`);
   const isDark = useTheme() === "dark";
-  // The map and the charts are pictures, which print in the colours they were drawn in.
+  const [isPreparing, setPreparing] = useState(false);
+  // The map and the charts are pictures, and print just as they stand on the screen.
   async function print() {
+    setPreparing(true);
     if (isDark) {
       switchTheme();
       addEventListener("afterprint", switchTheme, { once: true });
-      await new Promise((resolve) => setTimeout(resolve, 2000));
+      await pause(2000);
     }
+    const isDrawn = () => document.querySelector(".bulletin .surface[aria-busy=false]");
+    for (let tries = 0; tries < 100 && !isDrawn(); tries++) await pause(200);
+    setPreparing(false);
     window.print();
   }
   return (
@@ -196,8 +202,8 @@ export function BulletinPage({ id, view: [, change] }: { id: string; view: Serie
         <button type="button" class="link" onClick={() => change({ bulletin: "" })}>
           ‹ Back to the series
         </button>
-        <button type="button" class="primary" disabled={!found.data} onClick={print}>
-          Print
+        <button type="button" class="primary" disabled={!found.data || isPreparing} onClick={print}>
+          {isPreparing ? "Drawing the map…" : "Print"}
         </button>
       </div>
       <Awaited of={found}>{(bulletin) => <Sheets {...bulletin} />}</Awaited>

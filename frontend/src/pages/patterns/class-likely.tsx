@@ -4,7 +4,7 @@ import { useMemo } from "preact/hooks";
 import { useAnalysis } from "../../analysis";
 import { counted, percent, placeName } from "../../format";
 import { useGet } from "../../hooks";
-import { ShapeMap, useMapSpec } from "../../map/shape-map";
+import { ShapeMap } from "../../map/shape-map";
 import { point } from "../../map/shapes";
 import { asText, numbersIn } from "../../map/state";
 import type { Position } from "../../types";
@@ -22,13 +22,11 @@ interface Likely {
 }
 
 export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
-  const bounds = useMapSpec().data?.bounds;
-  const middle = bounds && [(bounds[0] + bounds[2]) / 2, (bounds[1] + bounds[3]) / 2];
-  const position = (numbersIn(state.at, 2) ?? middle ?? undefined) as Position | undefined;
+  const position = (numbersIn(state.at, 2) ?? undefined) as Position | undefined;
   const [longitude, latitude] = position ?? [];
   const { hour, weekday, premises } = state;
   const question = { ...order, longitude, latitude, hour, weekday, premises };
-  const likely = useAnalysis<Likely>(position ? "/patterns/classifier/likely" : null, question);
+  const likely = useAnalysis<Likely>("/patterns/classifier/likely", question);
   const allPremises = useGet<{ premises: string[] }>("/filters").data?.premises ?? [];
   const shapes = useMemo(
     () => (position ? [point(position, { radius: 8 })] : []),
@@ -68,6 +66,7 @@ export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
         <Input
           label="Longitude, latitude"
           pattern="\s*-?\d{1,3}(\.\d+)?\s*,\s*-?\d{1,2}(\.\d+)?\s*"
+          placeholder="Or click the map"
           value={at}
           onValue={(text) => change({ at: text.replaceAll(" ", "") }, "replace")}
         />
@@ -77,36 +76,36 @@ export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
           <Awaited of={likely}>
             {({ place, reports_here, used, offences }) => (
               <>
-                <h3>Around {placeName(place, position ?? [0, 0])}</h3>
+                <h3>{position ? `Around ${placeName(place, position)}` : "The whole area"}</h3>
                 <Bars
                   rows={offences
                     .slice(0, 10)
                     .map((it) => [
                       it.offence,
-                      it.probability,
-                      `${percent(it.probability)} (overall ${percent(it.overall)})`,
+                      it.probability / (offences[0]?.probability ?? 1),
+                      percent(it.probability) + (used.length ? ` (${percent(it.overall)})` : ""),
                     ])}
                 />
-                {!used.includes("place") && (
+                {position && !used.includes("place") && (
                   <p class="notice warning">
                     Too few reports came from this 300 m square to tell it from other places.
                   </p>
                 )}
                 <p class="muted small">
                   {used.length
-                    ? `From ${inWords(used)}${reports_here ? `, with ${counted(reports_here, "report")} in this 300 m square` : ""}.`
+                    ? `From ${inWords(used)}${reports_here ? `, with ${counted(reports_here, "report")} in this 300 m square` : ""}. The overall shares are in brackets.`
                     : "These are the overall shares."}
                 </p>
                 <a
                   href={mapLink({
                     at,
-                    camera: `${at},14`,
+                    camera: at && `${at},14`,
                     premises,
                     weekdays: weekday,
                     hours: hour && `${hour}-${hour}`,
                   })}
                 >
-                  See what happened here on the main map
+                  See what happened on the main map
                 </a>
               </>
             )}

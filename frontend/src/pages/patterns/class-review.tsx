@@ -41,16 +41,21 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
     <>
       <Table label={label} head={["Case", "Occurred", "Recorded as", "Looks like", "Going by", ""]}>
         {doubts.slice(0, shown).map((it) => (
-          <tr key={it.case.key + it.case.offence}>
+          <tr key={it.case.key + it.case.offence} class="folding">
             <td>
               <CaseButton of={it.case} />
             </td>
             <td class="unbroken">{when(it.case.occurred)}</td>
-            <td>{it.case.offence}</td>
-            <td>
+            <td class="own-line" data-name="Recorded as">
+              {it.case.offence}
+            </td>
+            <td class="own-line" data-name="Looks like">
               {it.suggested} <span class="muted">({percent(Math.min(it.probability, 0.999))})</span>
             </td>
-            <td>{inWords(it.because) || "the overall shares"}</td>
+            <td class="own-line" data-name="Going by">
+              {inWords(it.because) || "the overall shares"}
+              {it.because.includes("method") && <span class="muted"> (MO: {it.case.mo})</span>}
+            </td>
             <td class="number">
               {it.case.longitude !== null && (
                 <a class="link" href={onTheMap(it.case)}>

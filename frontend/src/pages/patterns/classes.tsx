@@ -8,7 +8,7 @@ import { Card } from "../../ui/layout";
 import { LikelyHere } from "./class-likely";
 import { ReviewList } from "./class-review";
 import { type Comparison, Scoreboard } from "./class-scores";
-import { Analysed, inWords, useView, WithData, whatWasUsed } from "./parts";
+import { Analysed, inWords, useView, WithData } from "./parts";
 
 const useClassView = () => useView<"test" | "inputs" | "show" | "hour" | "weekday" | "matrix">();
 export type ClassView = ReturnType<typeof useClassView>;
@@ -23,8 +23,8 @@ function Summary({ found, order }: { found: Comparison; order: ClassOrder }) {
     .filter((it) => it.naive_bayes !== null && it.recorded)
     .map((it) => it.input);
   const telling = found.inputs.filter((it) => it.gives_away).map((it) => it.input);
-  const optional = (["hour", "premises", "method", "narrative"] as const).filter(
-    (it) => !telling.includes(it),
+  const lacking = (["hour", "premises", "method", "narrative"] as const).filter(
+    (it) => !telling.includes(it) && !used.includes(it),
   );
   return (
     <div class="stack tight">
@@ -34,8 +34,10 @@ function Summary({ found, order }: { found: Comparison; order: ClassOrder }) {
         <b>{percent(guess.accuracy)}</b>.
       </p>
       <p class="muted">
-        It learnt from {whole(found.trained_on)} reports known before {when(found.test_from)}.{" "}
-        {whatWasUsed(used, optional)}{" "}
+        It learnt from {whole(found.trained_on)} reports known before {when(found.test_from)}. The
+        test used {inWords(used) || "nothing"}.{" "}
+        {lacking.length > 0 &&
+          `It had no ${inWords(lacking, "disjunction")} to go by in the later reports.`}{" "}
         {found.unlocated > 0 &&
           `Reports without a place (${whole(found.unlocated)}) are neither learnt from nor scored.`}
       </p>

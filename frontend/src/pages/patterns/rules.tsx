@@ -52,17 +52,21 @@ const FILTERS: Partial<Record<Subject, keyof MapState>> = {
   hour: "hours",
 };
 const ORDERS: Choice[] = [
-  ["", "Strength and reach together"],
+  ["", "Strength and reach"],
   ["lift", "Lift"],
   ["confidence", "Confidence"],
   ["support", "Support"],
 ];
 const itemsOf = (rule: Rule) => [...rule.given, rule.outcome];
+// The map has no filter for MO, so it shows more incidents than such a rule counts.
+const mapText = (rule: Rule) =>
+  itemsOf(rule).some((it) => it.subject === "method") ? "Map, with any MO" : "Map";
 const useRulesView = () => useView<"about" | "sort">();
 
-function Pair({ rule, write }: { rule: Rule; write: (measures: Measures) => string }) {
+function Pair(props: { name: string; rule: Rule; write: (measures: Measures) => string }) {
+  const { name, rule, write } = props;
   return (
-    <td class="number">
+    <td class="number" data-name={name}>
       {write(rule.later)}
       <br />
       <span class="muted small">was {write(rule.earlier)}</span>
@@ -114,15 +118,21 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
             head={["Rule", "#Incidents", "#Support", "#Confidence", "#Lift", ""]}
           >
             {rules.slice(0, shown).map((rule) => (
-              <tr key={rule.sentence}>
+              <tr key={rule.sentence} class="folding">
                 <td class="sentence">{rule.sentence}</td>
-                <td class="number">{whole(rule.later.incidents)}</td>
-                <Pair rule={rule} write={(it) => percent(it.support)} />
-                <Pair rule={rule} write={(it) => percent(it.confidence)} />
-                <Pair rule={rule} write={(it) => `${it.lift.toFixed(1)}×`} />
+                <td class="number" data-name="Incidents">
+                  {whole(rule.later.incidents)}
+                </td>
+                <Pair name="Support" rule={rule} write={(it) => percent(it.support)} />
+                <Pair name="Confidence" rule={rule} write={(it) => percent(it.confidence)} />
+                <Pair name="Lift" rule={rule} write={(it) => `${it.lift.toFixed(1)}×`} />
                 <td class="number">
-                  <a class="link" href={onTheMap(rule)} aria-label={`Map: ${rule.sentence}`}>
-                    Map
+                  <a
+                    class="link"
+                    href={onTheMap(rule)}
+                    aria-label={`${mapText(rule)}: ${rule.sentence}`}
+                  >
+                    {mapText(rule)}
                   </a>
                 </td>
               </tr>
@@ -131,11 +141,11 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
           {!rules.length && <p class="muted">No confirmed rule mentions that.</p>}
           <ShowMore left={rules.length - shown} onClick={() => setShown(shown + 100)} />
           <p class="muted small">
-            Support is the share of all incidents that fit the whole rule. Confidence is the first
-            figure in the sentence, and lift is how many times the second it is. A rule is listed
-            only if each of its conditions matters. It shows what goes together, and not why. The
-            map cannot filter by MO, and goes by the start of a time window, so its counts can
-            differ.
+            “Was” gives the earlier period. Support is the share of all incidents that fit the whole
+            rule. Confidence is the first figure in the sentence, and lift is how many times the
+            second it is. A rule is listed only if each of its conditions matters. It shows what
+            goes together, and not why. The map cannot filter by MO, and goes by the start of a time
+            window, so its counts can differ.
           </p>
         </>
       )}

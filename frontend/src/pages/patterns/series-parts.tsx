@@ -5,6 +5,9 @@ import { type Look, point } from "../../map/shapes";
 import type { Position } from "../../types";
 import { type Listed, type Subject, useView } from "./parts";
 
+// About what a map shows at its closest.
+const LEAST_EXTENT_DEGREES = 0.003;
+
 export interface Reason {
   aspect: Subject;
   points: number;
@@ -61,18 +64,32 @@ export function byCase(records: Listed[]): Listed[] {
   return [...cases.values()];
 }
 
-/** Cases at one address share a mark, which names them all. */
+/** Labels that would touch are not drawn, so the first of some close cases names them all. */
 export function marksOf(cases: Listed[], lookOf: (index: number) => Look) {
-  const placeOf = (it: Listed) => `${it.longitude},${it.latitude}`;
-  const places = new Set(cases.filter((it) => it.longitude !== null).map(placeOf));
-  return [...places].map((place) => {
-    const pile = [...cases.entries()].filter(([, it]) => placeOf(it) === place);
-    const looks = pile.map(([index]) => lookOf(index));
-    const labels = looks.map((it) => it.label);
-    return point(place.split(",").map(Number) as Position, {
-      ...looks[0],
-      label: labels.length > 8 ? `${labels.slice(0, 6)},…` : labels.join(),
-      tip: pile.map(([, it]) => `${it.id ?? it.offence}, ${when(it.occurred)}`).join("\n"),
-    });
+  const marks = cases.flatMap((it, index) => {
+    const tip = `${it.id ?? it.offence}, ${when(it.occurred)}`;
+    const at = [it.longitude, it.latitude] as Position;
+    return it.longitude === null ? [] : [{ at, look: lookOf(index), tip }];
+  });
+  const apart = ([x, y]: Position, [otherX, otherY]: Position) =>
+    Math.hypot((x - otherX) * Math.cos((y * Math.PI) / 180), y - otherY);
+  const extent = Math.max(0, ...marks.flatMap((a) => marks.map((b) => apart(a.at, b.at))));
+  const near = Math.max(extent, LEAST_EXTENT_DEGREES) / 14;
+  const piles: { at: Position; marks: typeof marks }[] = [];
+  for (const mark of marks) {
+    const pile = piles.find((it) => apart(it.at, mark.at) < near);
+    if (pile) pile.marks.push(mark);
+    else piles.push({ at: mark.at, marks: [mark] });
+  }
+  return piles.flatMap((pile) => {
+    const labels = pile.marks.map((it) => it.look.label);
+    const label = labels.length > 8 ? `${labels.slice(0, 6)},…` : labels.join();
+    const tipAt = (at: Position) =>
+      pile.marks.flatMap((it) => (apart(it.at, at) ? [] : [it.tip])).join("\n");
+    return pile.marks
+      .map(({ at, look }, index) =>
+        point(at, { ...look, label: index ? "" : label, tip: tipAt(at) }),
+      )
+      .reverse();
   });
 }

@@ -97,19 +97,23 @@ function Saved({ all, view: [, change] }: { all: SeriesEntry[]; view: SeriesView
     <Card title="Saved series">
       <Table label="The saved series" head={["Series", "#Cases", "Period", "Last changed", ""]}>
         {all.slice(0, shown).map((it) => (
-          <tr key={it.id}>
+          <tr key={it.id} class="folding">
             <td>
               <button type="button" class="link" onClick={() => change({ series: String(it.id) })}>
                 {it.name}
               </button>
             </td>
-            <td class="number">{it.keys.length}</td>
+            <td class="number" data-name="Cases">
+              {it.keys.length}
+            </td>
             <td>{it.first_day && period(it.first_day, it.last_day ?? "")}</td>
             <td>
               {instant(it.changed_at)} by {it.changed_by}
             </td>
             <td class="number">
-              <a href={`?series=${it.id}&bulletin=1`}>Bulletin</a>
+              <a class="link" href={`?series=${it.id}&bulletin=1`}>
+                Bulletin
+              </a>
             </td>
           </tr>
         ))}
@@ -170,9 +174,9 @@ function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: 
               />
               <p class="muted small">
                 The search covered {counted(searched, "incident")} from {when(first_day ?? "")}.{" "}
-                {whatWasUsed(used, ["hour", "premises", "method", "narrative"])} A group stands out
-                when it is half as strong again as the strongest that arises with the same places,
-                hours and methods shuffled.
+                {whatWasUsed(used, ["hour", "premises", "method", "narrative"])} A likeness earns
+                more points (+) the rarer it is. A group stands out when it is half as strong again
+                as the strongest that arises with the same places, hours and methods shuffled.
               </p>
             </>
           ) : (
@@ -200,9 +204,9 @@ function Performance({ record }: { record: Loaded<TrackRecord> & { job?: Job } }
           ) : (
             <>
               <p class="lead">
-                For <b>{percent(by_likeness)}</b> of {cases} cases from {series} saved series,
-                another case of its series is in the top 10. The ten nearest cases of the same
-                offence give <b>{percent(by_distance ?? 0)}</b>.
+                For <b>{percent(by_likeness)}</b> of {cases} cases in {series} saved series, another
+                case of its series is in the top 10. The ten nearest cases of the same offence give{" "}
+                <b>{percent(by_distance ?? 0)}</b>.
               </p>
               <p class="muted small">
                 No series is scored with weights that it taught. Series that were picked from this

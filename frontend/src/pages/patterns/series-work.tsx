@@ -1,10 +1,9 @@
 /** Builds a series: its cases, the likest others, and saving it. */
 
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { useAnalysis } from "../../analysis";
 import { send } from "../../api";
-import { counted, period, whole } from "../../format";
-import { Legend } from "../../map/parts";
+import { period, whole } from "../../format";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import type { Colour } from "../../types";
 import { Confirmed } from "../../ui/dialog";
@@ -20,7 +19,6 @@ import {
   whatWasUsed,
 } from "./parts";
 import { byCase, marksOf, occurred, type Reason, Reasons } from "./series-parts";
-
 import { type Props, SaveDialog } from "./series-save";
 
 const MAX_CASES = 100;
@@ -61,14 +59,15 @@ function CaseMap({ members, matches }: Record<"members" | "matches", Listed[]>) 
       ),
     [String([...members, ...matches].map((it) => it.key)), members.length, String(own)],
   );
-  const categories = [
-    { name: "In the series, numbered by date", colour: own },
-    { name: "Similar, lettered by rank", colour: other },
-  ];
+  // A legend on the map would hide the cases in its corner.
   return (
-    <ShapeMap shapes={shapes} tall>
-      <Legend scale={{ title: "Cases", categories }} />
-    </ShapeMap>
+    <div class="stack tight keyed">
+      <ShapeMap shapes={shapes} tall />
+      <p class="muted small">
+        <i class="key" style={{ background: `rgb(${own})` }} /> In the series, numbered by date.{" "}
+        <i class="key" style={{ background: `rgb(${other})` }} /> Similar, lettered by rank.
+      </p>
+    </div>
   );
 }
 
@@ -87,8 +86,12 @@ export function Workbench(props: Props) {
     return cases.filter((it) => isOpen && it.key === match.key).map((it) => ({ ...it, ...match }));
   });
   const isSaved = series && isSame(keys, series.keys) && isSame(dropped, series.dropped);
-  const set = (own: string[], out: string[]) =>
+  const list = useRef<HTMLOListElement>(null);
+  function set(own: string[], out: string[]) {
     change({ case: own.join(), dropped: out.slice(-MAX_CASES).join() });
+    // The pressed button is about to go, which would send the keyboard to the top of the page.
+    list.current?.focus({ preventScroll: true });
+  }
   const drop = (key: string) =>
     set(
       keys.filter((it) => it !== key),
@@ -126,14 +129,14 @@ export function Workbench(props: Props) {
           head={["No.", "Case", "Offence", "Occurred", "Address", "Premises and MO", ""]}
         >
           {members.map((it, index) => (
-            <tr key={it.key}>
+            <tr key={it.key} class="folding">
               <td>{index + 1}</td>
               <td>
                 <CaseButton of={it} />
               </td>
               <td>{it.offence}</td>
               <td>{occurred(it)}</td>
-              <td>
+              <td class="own-line">
                 {it.address} {it.longitude === null && <span class="badge">Off the map</span>}
               </td>
               <td>{[it.premises, it.mo].filter(Boolean).join(" · ")}</td>
@@ -180,7 +183,7 @@ export function Workbench(props: Props) {
           title="Similar cases"
           about="Accept those that belong, and the ranking follows them. A likeness earns more points the rarer it is."
         >
-          <ol class="findings" aria-busy={found.loading}>
+          <ol class="findings" aria-busy={found.loading} ref={list} tabIndex={-1}>
             {matches.map((it, index) => (
               <li key={it.key} class="stack tight">
                 <div class="row apart">
@@ -219,7 +222,8 @@ export function Workbench(props: Props) {
           )}
           {dropped.length > 0 && (
             <button type="button" class="link" onClick={() => set(keys, [])}>
-              Offer the {counted(dropped.length, "dropped case")} again
+              Offer the {dropped.length > 1 ? `${dropped.length} dropped cases` : "dropped case"}{" "}
+              again
             </button>
           )}
           <p class="muted small" role="status">

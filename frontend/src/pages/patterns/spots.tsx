@@ -89,25 +89,29 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
   const shown = periods[at] as Period;
   const [picked, setPicked] = useState<number>();
   const colours = useMapSpec().data?.scales.categories ?? [];
-  const shapes = useMemo(
-    () =>
-      shown.spots.map((it) =>
-        asShape(it.outline, {
-          track: it.track,
-          colour: colours[CHANGES[it.change ?? "steady"][1]] ?? GREY,
-          opacity: isPast(it) ? 0.05 : 0.3,
-          width: it.track === picked ? 4 : 2,
-          label: String(it.track + 1),
-          tip: `${it.name ?? `Hot spot ${it.track + 1}`}\n${counted(it.counts[at] ?? 0, "incident")}`,
-        }),
-      ),
-    [shown, picked, String(colours)],
-  );
+  const shapes = useMemo(() => {
+    const before = (periods[at - 1]?.spots ?? [])
+      .filter((it) => !isPast(it))
+      .map((it) => asShape(it.outline, { track: it.track, colour: GREY, opacity: 0.2, width: 1 }));
+    const now = shown.spots.map((it) =>
+      asShape(it.outline, {
+        track: it.track,
+        colour: colours[CHANGES[it.change ?? "steady"][1]] ?? GREY,
+        opacity: isPast(it) ? 0.05 : 0.3,
+        width: it.track === picked ? 4 : 2,
+        label: String(it.track + 1),
+        tip: `${it.name ?? `Hot spot ${it.track + 1}`}\n${counted(it.counts[at] ?? 0, "incident")}`,
+      }),
+    );
+    return [...before, ...now];
+  }, [shown, picked, String(colours)]);
+  // One frame for all periods, so that the spots move and the map does not.
+  const everywhere = periods.flatMap((it) => it.spots.map((spot) => asShape(spot.outline, {})));
   const current = shown.spots.filter((it) => !isPast(it));
   const held = current.reduce((sum, it) => sum + (it.counts[at] ?? 0), 0);
   const categories = [
     ...Object.entries(KINDS).map(([index, name]) => ({ name, colour: colours[+index] as Colour })),
-    { name: "Only in the period before", colour: GREY },
+    { name: "Outline in the period before", colour: GREY },
   ];
   function download() {
     const features = shown.spots.map(({ outline, ...it }) =>
@@ -132,7 +136,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
       </p>
       <ShapeMap
         shapes={shapes}
-        fit={[]}
+        fit={everywhere}
         tall
         onPick={(shape) => setPicked(shape?.properties.track)}
       >
@@ -147,7 +151,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
             "Change",
             "Commonest offence",
             "#km²",
-            "#Times the average",
+            "#Density, times the average",
             ...periods.map((it) => `#To ${when(it.last_day)}`),
           ]}
         >
@@ -183,8 +187,9 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
       <Record {...found} />
       <p class="muted small">
         The last columns count the incidents inside each outline in every period. A spot keeps its
-        number while its outlines overlap. “Growing” and “shrinking” need z beyond ±3, counted
-        within both periods' outlines. The clusters are HDBSCAN's, on places alone
+        number while its outlines overlap. “Growing” and “shrinking” mean more change than chance
+        explains (z beyond ±3), within this period's outline and the last together. The clusters are
+        HDBSCAN's, on places alone
         {shown.sampled && `, in a sample of ${whole(shown.sampled)}`}.{" "}
         {unlocated > 0 && `Left out for having no place: ${counted(unlocated, "incident")}.`}
       </p>
