@@ -48,9 +48,15 @@ PHRASES = {
     Driver.OTHER_OFFENCES: "other offences around here",
     Driver.BACKGROUND: "the risk that the whole area shares",
 }
+# Outside the boxes, "hot spot" and "flare-up" would overstate it.
+MILDER = {
+    Driver.CHRONIC: "this square's own long record",
+    Driver.FLARE_UP: "incidents in the last weeks",
+}
 FRACTIONS = {
     1 / 20: "a twentieth",
     1 / 10: "a tenth",
+    1 / 7: "a seventh",
     1 / 5: "a fifth",
     1 / 4: "a quarter",
     1 / 3: "a third",
@@ -87,22 +93,27 @@ def by_driver(factors: Mapping[str, float]) -> list[tuple[Driver, float]]:
 def in_words(share: float) -> str:
     if share < 0.03:
         return "next to none"
+    if share > 0.95:
+        return "nearly all"
     return "about " + FRACTIONS[min(FRACTIONS, key=lambda fraction: abs(fraction - share))]
 
 
-def phrase(driver: Driver, factors: Mapping[str, float]) -> str:
+def phrase(driver: Driver, factors: Mapping[str, float], *, is_hot: bool) -> str:
+    if not is_hot and driver in MILDER:
+        return MILDER[driver]
     if driver is not Driver.PLACES:
         return PHRASES[driver]
     name = max((name for name in factors if name.startswith(NEAR)), key=factors.__getitem__)
     return f"nearby places such as {name.removeprefix(NEAR)}"
 
 
-def reason(factors: Mapping[str, float]) -> str:
+def reason(factors: Mapping[str, float], *, is_hot: bool = True) -> str:
     """One sentence that names no incident."""
     total = sum(factors.values())
     if total <= 0:
         return "The forecast gives no reason for this place."
-    (first, most), *others = by_driver(factors)
-    if most > total / 2 or not others:
-        return f"Mostly {phrase(first, factors)}."
-    return f"Partly {phrase(first, factors)}, partly {phrase(others[0][0], factors)}."
+    ranked = by_driver(factors)
+    first, *others = (phrase(driver, factors, is_hot=is_hot) for driver, _ in ranked)
+    if ranked[0][1] > total / 2 or not others:
+        return f"Mostly {first}."
+    return f"Partly {first}, partly {others[0]}."

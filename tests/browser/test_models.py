@@ -47,6 +47,7 @@ def test_comparing_methods_and_publishing_the_best(city, serve, visit):
     page.get_by_role("region", name="Filters and results").get_by_role("listitem").first.click()
     analyst.sees("within 300 m in the last")
     analyst.sees("Which incidents it attends to")
+    analyst.sees("The same incidents, by offence")
     analyst.press("Make one for the period before")
     analyst.sees("in the forecast from 25 Dec 2024")
     analyst.finds_it_accessible()

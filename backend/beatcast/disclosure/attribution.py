@@ -1,5 +1,6 @@
 """Which incidents a square's forecast rests on. Only for roles that see exact records."""
 
+from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 from uuid import UUID
@@ -31,7 +32,14 @@ from beatcast.store.incidents import Incident, Selection
 # In sides of a square, from its centre.
 RINGS = (1, 2, 3)
 # The oldest age in each, in days.
-LAGS = {"1 week": 6, "2 weeks": 13, "4 weeks": 27, "3 months": 90, "1 year": 364, "Older": 10**6}
+LAGS = {
+    "0–1 week": 6,
+    "1–2 weeks": 13,
+    "2–4 weeks": 27,
+    "1–3 months": 90,
+    "3–12 months": 364,
+    "Older": 10**6,
+}
 
 
 class WeighedIncident(ExactIncident):
@@ -40,12 +48,13 @@ class WeighedIncident(ExactIncident):
 
 
 class Attention(BaseModel):
-    """What the incidents add, and how many they are, by ring and then by age."""
+    """What the incidents add, and how many they are, by ring and then by age; and by offence."""
 
     rings: list[str]
     lags: list[str]
     contributions: list[list[float]]
     counts: list[list[int]]
+    offences: dict[str, float]
 
 
 def weigh_incidents(
@@ -81,7 +90,7 @@ def weigh_incidents(
     return found.sort("contribution", "key", descending=True)
 
 
-def attention_of(weighed: pl.DataFrame, side: int) -> Attention:
+def attention_of(weighed: pl.DataFrame, side: int, labels: dict[int, str]) -> Attention:
     beyond = 1 + np.searchsorted(np.multiply(RINGS, side), weighed["metres"])
     ring = np.where(weighed["inside"], 0, beyond).clip(max=len(RINGS))
     slot = ring * len(LAGS) + np.searchsorted([*LAGS.values()], weighed["age"])
@@ -90,7 +99,12 @@ def attention_of(weighed: pl.DataFrame, side: int) -> Attention:
         for weights in (weighed["contribution"], None)
     )
     rings = ["Inside", *(f"{sides * side:,} m" for sides in RINGS)]
-    return Attention(rings=rings, lags=[*LAGS], contributions=contributions, counts=counts)
+    offences: dict[str, float] = defaultdict(float)
+    for offence, part in weighed.group_by("offence_id").agg(pl.sum("contribution")).rows():
+        offences[labels[offence]] += part
+    return Attention(
+        rings=rings, lags=[*LAGS], contributions=contributions, counts=counts, offences=offences
+    )
 
 
 def listed(gate: Gate, weighed: pl.DataFrame) -> list[WeighedIncident]:

@@ -90,13 +90,14 @@ def explain(gate: Gate, forecast_id: int, point: Point, *, whole_cell: bool = Fa
     session, forecast = gate.open(Permission.PUBLISHED_FORECASTS), _explained(gate, forecast_id)
     x, y = map(float, Projection(forecast.srid).to_metres(point.longitude, point.latitude))
     cell = forecasts.square_at(gate, forecast, ForecastCell, x, y)
-    square = (None if whole_cell else forecasts.square_at(gate, forecast, Hotspot, x, y)) or cell
+    box = forecasts.square_at(gate, forecast, Hotspot, x, y)
+    square = (None if whole_cell else box) or cell
     if square is None:
         raise NotFound("That point is outside the area of this forecast.")
     factors = dict(zip(forecast.factor_names, square.factors or [], strict=True))
     explanation = Explanation(
         expected=square.expected,
-        sentences=[reasons.reason(factors), *_what_is_recent(factors)],
+        sentences=[reasons.reason(factors, is_hot=box is not None), *_what_is_recent(factors)],
         contributions=dict(sorted(factors.items(), key=lambda factor: -factor[1])),
         change=cell and _change(gate, forecast, cell),
     )
@@ -113,10 +114,10 @@ def explain(gate: Gate, forecast_id: int, point: Point, *, whole_cell: bool = Fa
             gate, forecast, token_set, shape, everywhere=whole_cell
         )
         close = weighed.filter(pl.col("metres") <= attribution.RINGS[-1] * forecast.cell)
-        explanation.attention = attribution.attention_of(close, forecast.cell)
+        explanation.attention = attribution.attention_of(close, forecast.cell, gate.labels)
         explanation.incidents = attribution.listed(gate, weighed if whole_cell else close[:LISTED])
         if gate.covers(forecast.districts):
-            explanation.sentences[1:] = [_count_recent(close, forecast, square.expected)]
+            explanation.sentences[1:] = [_count_recent(close, forecast, factors)]
     return explanation
 
 
@@ -161,14 +162,17 @@ def _explained(gate: Gate, forecast_id: int) -> Forecast:
     return forecast
 
 
-def _what_is_recent(factors: dict[str, float]) -> list[str]:
+def _recent_share(factors: dict[str, float]) -> float | None:
     recent, total = dict(reasons.by_driver(factors)).get(Driver.FLARE_UP), sum(factors.values())
-    if recent is None or total <= 0:
-        return []
-    return [f"Recent incidents add {reasons.in_words(recent / total)}."]
+    return None if recent is None or total <= 0 else recent / total
 
 
-def _count_recent(weighed: pl.DataFrame, forecast: Forecast, expected: float) -> str:
+def _what_is_recent(factors: dict[str, float]) -> list[str]:
+    share = _recent_share(factors)
+    return [] if share is None else [f"Recent incidents add {reasons.in_words(share)}."]
+
+
+def _count_recent(weighed: pl.DataFrame, forecast: Forecast, factors: dict[str, float]) -> str:
     metres = 2 * forecast.cell
     recent = weighed.filter(
         pl.col("age") < reasons.RECENT_DAYS,
@@ -176,14 +180,19 @@ def _count_recent(weighed: pl.DataFrame, forecast: Forecast, expected: float) ->
         pl.col("offence_id").is_in(forecast.offence_ids),
     )
     count, kind = recent.height, f"{forecast.offence} " if forecast.offence else ""
+    share = float(recent["contribution"].sum()) / (sum(factors.values()) or 1)
+    # The bars count recent incidents at any distance, and the sentence must not contradict them.
+    rest = (_recent_share(factors) or 0) - share
+    near, far, farther = reasons.in_words(share), reasons.in_words(rest), ""
+    if rest >= 0.05 and reasons.RECENT_NEARBY in factors:
+        farther = f"; ones farther off add {'as much again' if far == near else far}"
     if not count:
-        return f"No {kind}incident within {metres:,} m in the last four weeks adds to it."
+        return f"No {kind}incident within {metres:,} m in the last four weeks adds to it{farther}."
     weeks = "two" if (recent["age"] < 14).all() else "four"
-    share = reasons.in_words(float(recent["contribution"].sum()) / expected)
     return (
         f"{NUMBERS[count] if count < len(NUMBERS) else count} {kind}"
         f"incident{'s' * (count > 1)} within {metres:,} m in the last {weeks} weeks "
-        f"add{'s' * (count == 1)} {share}."
+        f"add{'s' * (count == 1)} {near}{farther}."
     )
 
 

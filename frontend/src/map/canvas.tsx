@@ -32,12 +32,13 @@ interface Props {
   /** The map goes there whenever this is a new object. */
   goTo?: Destination;
   onMoved?: (camera: Camera, inView: Bounds) => void;
-  onPick?: (position: Position, picked: PickingInfo) => void;
+  onPick?: (position: Position, picked: Partial<PickingInfo>) => void;
   /** While this is given, clicks draw an area. */
   drawing?: Drawing;
   children?: ComponentChildren;
 }
 
+const DOUBLE_CLICK_MS = 250;
 const LIMITS = { minZoom: 3, maxZoom: 18.5 };
 await document.fonts.load('500 12px "Inter Variable"');
 
@@ -166,7 +167,6 @@ export function MapCanvas({
       },
       getCursor: ({ isDragging, isHovering }) =>
         isDragging ? "grabbing" : pen ? "crosshair" : isHovering ? "pointer" : "grab",
-      onClick: (info) => !pen && info.coordinate && onPick?.(info.coordinate as Position, info),
       onAfterRender: () => {
         const isWhole = !!shownLabels && layers.every((layer) => layer.isLoaded);
         surface.current?.setAttribute("aria-busy", String(!isWhole));
@@ -174,15 +174,29 @@ export function MapCanvas({
     });
   });
 
-  // deck.gl holds a click back to tell it from a double click, and so loses quick ones.
+  // deck.gl times its clicks, and so loses quick ones, and any that come while it is busy drawing.
   const pressed = useRef<Position>([0, 0]);
-  function draw({ offsetX: x, offsetY: y }: PointerEvent) {
+  const waiting = useRef<number>(undefined);
+  useEffect(() => () => clearTimeout(waiting.current), []);
+  function release({ offsetX: x, offsetY: y, button, isPrimary }: PointerEvent) {
     const view = deck.current?.getViewports()[0];
     const isAt = ([east = 0, south = 0]: number[]) => Math.hypot(east - x, south - y) < 7;
-    if (!pen || !view || !isAt(pressed.current)) return;
-    const ends = [...pen.corners.slice(0, 1), ...pen.corners.slice(-1)];
-    if (ends.some((corner) => isAt(view.project(corner)))) pen.finish();
-    else pen.add(view.unproject([x, y]).slice(0, 2) as Position);
+    if (!view || button || !isPrimary || !isAt(pressed.current)) return;
+    const position = view.unproject([x, y]).slice(0, 2) as Position;
+    if (pen) {
+      const ends = [...pen.corners.slice(0, 1), ...pen.corners.slice(-1)];
+      if (ends.some((corner) => isAt(view.project(corner)))) pen.finish();
+      else pen.add(position);
+    } else if (waiting.current) {
+      // A double click only zooms.
+      clearTimeout(waiting.current);
+      waiting.current = undefined;
+    } else if (onPick) {
+      waiting.current = window.setTimeout(() => {
+        waiting.current = undefined;
+        onPick(position, deck.current?.pickObject({ x, y, radius: 2 }) ?? {});
+      }, DOUBLE_CLICK_MS);
+    }
   }
 
   function zoomBy(step: number) {
@@ -200,7 +214,7 @@ export function MapCanvas({
         onPointerDown={(event) => {
           pressed.current = [event.offsetX, event.offsetY];
         }}
-        onPointerUp={draw}
+        onPointerUp={release}
       />
       <div class="float zoom">
         <button

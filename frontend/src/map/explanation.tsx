@@ -4,11 +4,13 @@ import { useEffect, useState } from "preact/hooks";
 import { follow, send } from "../api";
 import { addDays, counted, percent, rounded, when } from "../format";
 import { useAction, useGet } from "../hooks";
+import { METHODS, methodName } from "../methods";
 import { may } from "../session";
 import type { Incident, Job, Position } from "../types";
 import { CaseLink } from "../ui/case";
 import { Awaited, JobProgress, Problem } from "../ui/feedback";
 import { Shares } from "../ui/shares";
+import { FactorMeanings } from "./factors";
 import type { ForecastEntry } from "./forecast-data";
 import { point, type Shape } from "./shapes";
 
@@ -19,6 +21,7 @@ interface Attention {
   lags: string[];
   contributions: number[][];
   counts: number[][];
+  offences: Record<string, number>;
 }
 
 interface Change {
@@ -42,6 +45,9 @@ const FIRST_LISTED = 5;
 
 const signed = (share: number) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
 
+const asShareOf = (whole: number) => (value: number) =>
+  (value < 0 ? signed : percent)(value / whole);
+
 function HeatMap({ attention, expected }: { attention: Attention; expected: number }) {
   const { rings, lags, contributions, counts } = attention;
   const values = contributions.flat();
@@ -52,12 +58,13 @@ function HeatMap({ attention, expected }: { attention: Attention; expected: numb
       <h3>Which incidents it attends to</h3>
       <table class="heat">
         <caption class="muted small">
-          Share of the forecast, by the incidents' age and their distance from the centre.
+          Share of the forecast, by the incidents' age and the ring around the centre that they lie
+          in.
           {shown < 0.99 && ` The other ${percent(1 - shown)} is farther away, or not incidents.`}
         </caption>
         <thead>
           <tr>
-            <th scope="col">Up to</th>
+            <th scope="col">Age</th>
             {rings.map((ring) => (
               <th key={ring} scope="col">
                 {ring}
@@ -76,7 +83,7 @@ function HeatMap({ attention, expected }: { attention: Attention; expected: numb
                 return (
                   <td
                     key={ring}
-                    style={{ "--heat": `${60 * Math.sqrt(Math.max(value, 0) / most)}%` }}
+                    style={{ "--heat": `${45 * Math.sqrt(Math.max(value, 0) / most)}%` }}
                     title={counted(count, "incident")}
                   >
                     {count ? `${share || "<1"}%`.replace("-", "−") : "–"}
@@ -136,6 +143,7 @@ function Changed({ since, before, now, contributions }: Change) {
         against {rounded(before)}.
       </p>
       <Shares of={Object.fromEntries(moved)} write={(value) => signed(value / before)} />
+      <p class="muted small">Boxes move between forecasts, so this compares the fixed square.</p>
     </>
   );
 }
@@ -154,7 +162,7 @@ function MakeEarlier({ forecast, onMade }: { forecast: ForecastEntry; onMade: ()
   return (
     <>
       <p class="muted">
-        There is no earlier forecast of this kind.{" "}
+        No earlier forecast of this kind has been {may("run_forecasts") ? "made" : "published"}.{" "}
         {may("run_forecasts") && (
           <button type="button" class="link" disabled={busy} onClick={() => run(make)}>
             Make one for the period before
@@ -182,6 +190,12 @@ function marksOf({ incidents, expected }: Explanation): Shape[] {
   });
 }
 
+/** The server names methods as the command line does. */
+const withMethodNames = (text: string) =>
+  text.replace(/[\w-]+/g, (word) =>
+    Object.hasOwn(METHODS, word) ? `“${methodName(word)}”` : word,
+  );
+
 interface Props {
   forecast: ForecastEntry;
   at: Position;
@@ -195,7 +209,8 @@ export function Why({ forecast, at: [longitude, latitude], onMarks }: Props) {
     onMarks?.(explanation.data ? marksOf(explanation.data) : []);
     return () => onMarks?.([]);
   }, [explanation.data]);
-  if (forecast.unexplained) return <p class="divided muted">{forecast.unexplained}</p>;
+  if (forecast.unexplained)
+    return <p class="divided muted">{withMethodNames(forecast.unexplained)}</p>;
   return (
     <Awaited of={explanation}>
       {(found) => (
@@ -203,13 +218,17 @@ export function Why({ forecast, at: [longitude, latitude], onMarks }: Props) {
           <section class="stack tight divided">
             <h3>Why here, why now</h3>
             <p class="lead">{found.sentences.join(" ")}</p>
-            <Shares
-              of={found.contributions}
-              write={(value) => (value < 0 ? signed : percent)(value / found.expected)}
-            />
+            <Shares of={found.contributions} write={asShareOf(found.expected)} />
             <p class="muted small">These are what the model weighed, not causes. {found.note}</p>
+            <FactorMeanings />
           </section>
           {found.attention && <HeatMap attention={found.attention} expected={found.expected} />}
+          {found.attention && Object.keys(found.attention.offences).length > 1 && (
+            <section class="stack tight divided">
+              <h3>The same incidents, by offence</h3>
+              <Shares of={found.attention.offences} write={asShareOf(found.expected)} />
+            </section>
+          )}
           {found.incidents.length > 0 && <Weightiest {...found} />}
           <section class="stack tight divided">
             <h3>Since the last forecast</h3>

@@ -9,7 +9,7 @@ export const DRIVERS: Record<string, string> = {
   flare_up: "Recent flare-up",
   places: "Nearby places",
   other_offences: "Other offences",
-  surroundings: "The blocks around",
+  surroundings: "A long record nearby",
   background: "Area-wide background",
 };
 
@@ -22,7 +22,7 @@ export function drawDrivers({ cells }: Drivers, average: number, spec: MapSpec) 
   const drivers = Object.keys(DRIVERS);
   const colourOf = (driver: string) => spec.scales.categories[drivers.indexOf(driver)] as Colour;
   const scale: Categories = {
-    title: "What adds most. Stronger colour: higher risk",
+    title: "What adds most (stronger: higher risk)",
     categories: drivers
       .filter((driver) => cells.some((cell) => cell.driver === driver))
       .map((driver) => ({ name: DRIVERS[driver] as string, colour: colourOf(driver) })),

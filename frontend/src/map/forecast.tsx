@@ -176,6 +176,7 @@ export function useForecastLayer(
   if (job) message = <JobProgress job={job} />;
   else if (loading) message = <Progress step="Loading the forecast" />;
   else if (error) message = <Awaited of={{ error, loading, reload }}>{() => null}</Awaited>;
+  else if (drivers.loading) message = <Progress step="Finding the main drivers" />;
   else if (drivers.error) message = drivers.error;
   else if (!forecast)
     message = "No forecast has been published yet. Ask an analyst, or look at past incidents.";

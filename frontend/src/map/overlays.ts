@@ -27,5 +27,11 @@ export function useOverlays(spec: MapSpec, area: string | undefined, hasPlace: b
     if (pointedAt) shapes.push(point(pointedAt, look));
     return styled(shapes, spec);
   }, [marked, hasPlace, found, pointedAt, spec]);
-  return { data: { drawn, marks }, setFound, setPointedAt, setMarked };
+  return {
+    data: { drawn, marks },
+    hasMarked: hasPlace && marked.length > 0,
+    setFound,
+    setPointedAt,
+    setMarked,
+  };
 }

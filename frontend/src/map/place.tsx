@@ -15,7 +15,6 @@ import { Shares } from "../ui/shares";
 import { Why } from "./explanation";
 import { type ForecastEntry, periodOf } from "./forecast-data";
 import type { Shape } from "./shapes";
-import type { Change, MapState } from "./state";
 
 interface Outlook {
   box_rank: number | null;
@@ -85,14 +84,13 @@ interface Props {
   forecast?: ForecastEntry | null;
   onClose: () => void;
   children?: ComponentChildren;
-  state?: MapState;
-  change?: Change;
   /** Points to draw above the map's other layers, while the panel is open. */
   onMarks?: (marks: Shape[]) => void;
 }
 
 export function PlacePanel({ place, at, span, forecast, onClose, onMarks, children }: Props) {
   const panel = useRef<HTMLElement>(null);
+  const { districts } = useOverview();
   const rank = place.data?.outlook?.box_rank;
   // Each new place takes the focus.
   useEffect(() => panel.current?.focus(), [String(at)]);
@@ -122,10 +120,15 @@ export function PlacePanel({ place, at, span, forecast, onClose, onMarks, childr
                   <Why forecast={forecast} at={at} onMarks={onMarks} />
                 </>
               ) : (
-                <p>The forecast does not cover this place.</p>
+                <p>This place is outside {districts ? "your area" : "the area of the forecast"}.</p>
               ))}
             <section class="stack tight divided">
               <Figure value={whole(count)}>recorded here, {period(...span)}</Figure>
+              {districts && !count && (
+                <p class="muted small">
+                  Only incidents in {districts.join(", ")} are counted for you.
+                </p>
+              )}
               {String(ring) !== String(counted_ring) && (
                 <p class="muted small">
                   Counted in the 150 m grid square at this spot, not in the box: that keeps
@@ -133,7 +136,7 @@ export function PlacePanel({ place, at, span, forecast, onClose, onMarks, childr
                 </p>
               )}
               {Object.keys(by_offence).length > 1 && <Shares of={by_offence} write={whole} />}
-              <TimelineChart title="Per month" timeline={months} chosen={span} />
+              {count > 0 && <TimelineChart title="Per month" timeline={months} chosen={span} />}
             </section>
             {incidents.length > 0 && <Latest incidents={incidents} />}
           </>

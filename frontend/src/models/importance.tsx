@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { percent } from "../format";
 import { useGet } from "../hooks";
+import { FactorMeanings } from "../map/factors";
 import { describeForecast, type ForecastEntry } from "../map/forecast-data";
 import type { Drivers } from "../map/forecast-drivers";
 import { Awaited } from "../ui/feedback";
@@ -18,7 +19,7 @@ function Bar({ share, most }: { share: number; most: number }) {
         <span class="number">{(share < 0 ? "−" : "") + percent(Math.abs(share))}</span>
         <i
           class={share < 0 ? "lowers" : undefined}
-          style={{ width: `${(70 * Math.abs(share)) / most}%` }}
+          style={{ width: `${(100 * Math.abs(share)) / most}%` }}
         />
       </div>
     </td>
@@ -44,6 +45,7 @@ function Factors({ importance }: Drivers) {
           ))}
       </Table>
       {slight.length > 0 && <p class="muted small">Under 0.5% each: {slight.join(", ")}.</p>}
+      <FactorMeanings />
     </>
   );
 }
@@ -51,7 +53,7 @@ function Factors({ importance }: Drivers) {
 export function Importance() {
   const forecasts = useGet<ForecastEntry[]>("/forecasts").data?.filter((it) => !it.unexplained);
   const [chosen, setChosen] = useState<string>();
-  const id = chosen ?? forecasts?.[0]?.id;
+  const id = chosen ?? (forecasts?.find((it) => it.published) ?? forecasts?.[0])?.id;
   const drivers = useGet<Drivers>(id ? `/forecasts/${id}/drivers` : null);
   return (
     <Card

@@ -1,28 +1,29 @@
 import { useMemo, useState } from "preact/hooks";
-import { TimelineChart } from "../charts/timeline";
 import { addDays } from "../format";
 import { useGet } from "../hooks";
 import { Bottom } from "../map/bottom";
-import { type Bounds, type Camera, type Destination, MapCanvas } from "../map/canvas";
+import { cameraInAddress, rememberCamera } from "../map/camera";
+import { type Bounds, type Destination, MapCanvas } from "../map/canvas";
 import { Caveats } from "../map/caveats";
 import { useDistrictLayer } from "../map/districts";
 import { useForecastLayer } from "../map/forecast";
 import { periodOf } from "../map/forecast-data";
+import { MapLegend } from "../map/legend";
+import { OverTime } from "../map/over-time";
 import { useOverlays } from "../map/overlays";
-import { Legend } from "../map/parts";
 import { usePastLayer } from "../map/past";
 import { type Place, PlacePanel } from "../map/place";
 import { Play } from "../map/play";
 import { useMapSpec } from "../map/shape-map";
 import { boundsOf, polygon } from "../map/shapes";
-import { asText, cornersAsText, numbersIn, readState, useMapState, writeState } from "../map/state";
+import { asText, cornersAsText, numbersIn, useMapState } from "../map/state";
 import { Toolbar } from "../map/toolbar";
 import type { Context, MapSpec } from "../map/view";
 import { may, useOverview } from "../session";
 import type { Position, Timeline } from "../types";
 import { Awaited } from "../ui/feedback";
 import { filterOf, type Span } from "../ui/filters";
-import { Check, type Choice, Segments } from "../ui/forms";
+import { type Choice, Segments } from "../ui/forms";
 import { Card } from "../ui/layout";
 
 const LAYERS: Choice[] = [
@@ -32,18 +33,6 @@ const LAYERS: Choice[] = [
 ];
 
 const DETAILS = ["streets", "transit", "parks"];
-
-function cameraInAddress(): Camera | undefined {
-  const [longitude = 0, latitude = 0, zoom] = numbersIn(readState().camera, 3) ?? [];
-  return zoom && Math.abs(latitude) < 85 ? { longitude, latitude, zoom } : undefined;
-}
-
-function rememberCamera({ longitude, latitude, zoom }: Camera): void {
-  writeState(
-    { camera: `${longitude.toFixed(5)},${latitude.toFixed(5)},${zoom.toFixed(2)}` },
-    "replace",
-  );
-}
 
 function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
   const [state, change] = useMapState();
@@ -92,7 +81,6 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
     isPast ? filterOf(state) : { offence },
   );
   const timeline = isDistricts ? districts.timeline : overTime.data;
-  const where = layer !== "forecast" && state.district ? ` in ${state.district}` : "";
   const playable = isDistricts ? districts.span : isPast && past.canPlay && past.span;
 
   return (
@@ -163,22 +151,12 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
           }}
         />
         {view.scale && (
-          <Legend scale={view.scale}>
-            <div class="row apart">
-              {forecast && (
-                <span class="check">
-                  <i class="box" /> Hotspot box
-                </span>
-              )}
-              {spec.kinds.includes("places") && (
-                <Check
-                  label="Show places"
-                  checked={!!state.places}
-                  onValue={(on) => change({ places: on ? "1" : "" })}
-                />
-              )}
-            </div>
-          </Legend>
+          <MapLegend
+            {...context}
+            scale={view.scale}
+            hasBoxes={!!forecast}
+            hasMarked={overlays.hasMarked}
+          />
         )}
         {view.message && !isDrawing && <div class="float message">{view.message}</div>}
       </MapCanvas>
@@ -188,8 +166,6 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
           at={at}
           span={span}
           forecast={forecast}
-          state={state}
-          change={change}
           onMarks={overlays.setMarked}
           onClose={() => change({ at: "" })}
         >
@@ -218,10 +194,8 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
         }
       >
         {timeline && (
-          <TimelineChart
-            title={`${offence ?? "All offences"}${where} per ${timeline.unit}`}
-            hint={`Drag to map a period. Hollow bars are incomplete.${isPast && state.hours ? " Only incidents with a time of day." : ""}${may("small_counts") ? "" : " Pale: up to this many are hidden."}${forecast ? " Line: forecast starts." : ""}`}
-            timeline={timeline}
+          <OverTime
+            {...{ ...context, layer, offence, timeline }}
             chosen={
               { past: span, districts: districts.shown }[layer] ?? [
                 timeline.buckets[0]?.first_day ?? "",
@@ -229,17 +203,6 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
               ]
             }
             origin={forecast?.origin}
-            onBrush={(from, to) =>
-              change({
-                from,
-                to,
-                last: "",
-                frame: "",
-                since: "",
-                offence: offence ?? "",
-                layer: isDistricts ? layer : "past",
-              })
-            }
           />
         )}
       </Bottom>

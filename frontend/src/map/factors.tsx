@@ -1,0 +1,22 @@
+/** What the names of a forecast's factors mean. */
+
+const MEANINGS = {
+  "Last four weeks": "Recent incidents of the offence being forecast.",
+  "Long-run record": "Its older incidents.",
+  "Other offences": "Incidents of any other offence, old or recent.",
+  "Here, nearby": "At the same spot or square; in the few blocks around it.",
+  "Near …": "How close the nearest place of that kind is.",
+};
+
+export function FactorMeanings() {
+  return (
+    <details class="small">
+      <summary>What the factors mean</summary>
+      {Object.entries(MEANINGS).map(([name, meaning]) => (
+        <p key={name}>
+          <b>{name}:</b> {meaning}
+        </p>
+      ))}
+    </details>
+  );
+}

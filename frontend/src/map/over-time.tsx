@@ -1,0 +1,46 @@
+/** The timeline under the map. Dragging across it maps that period. */
+
+import { TimelineChart } from "../charts/timeline";
+import { may } from "../session";
+import type { Timeline } from "../types";
+import type { Span } from "../ui/filters";
+import type { Context } from "./view";
+
+interface Props extends Context {
+  layer: string;
+  offence?: string | null;
+  timeline: Timeline;
+  chosen: Span;
+  /** The forecast's first day. */
+  origin?: string;
+}
+
+export function OverTime({ state, change, layer, offence, timeline, chosen, origin }: Props) {
+  const where = layer !== "forecast" && state.district ? ` in ${state.district}` : "";
+  const hints = [
+    "Drag to map a period. Hollow bars are incomplete.",
+    layer === "past" && state.hours && "Only incidents with a time of day.",
+    !may("small_counts") && "Pale: up to this many are hidden.",
+    origin && "Line: forecast starts.",
+  ];
+  return (
+    <TimelineChart
+      title={`${offence ?? "All offences"}${where} per ${timeline.unit}`}
+      hint={hints.filter(Boolean).join(" ")}
+      timeline={timeline}
+      chosen={chosen}
+      origin={origin}
+      onBrush={(from, to) =>
+        change({
+          from,
+          to,
+          last: "",
+          frame: "",
+          since: "",
+          offence: offence ?? "",
+          layer: layer === "districts" ? layer : "past",
+        })
+      }
+    />
+  );
+}
