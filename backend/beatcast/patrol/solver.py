@@ -28,8 +28,7 @@ BEST_PRIZE = 100_000
 PIN_PRIZE = 1000 * BEST_PRIZE
 # The solver's other moves took ten times as long, for under 1% more.
 MOVES = ("make_active", "swap_active", "relocate", "exchange", "cross")
-# More cars are routed team by team: the solver's time grows with the cube of the visits, and while
-# it runs, the job's heartbeat cannot.
+# More cars are routed team by team: the solver's time grows with the cube of the visits.
 MOST_VISITS_AT_ONCE = 170
 
 
@@ -145,6 +144,8 @@ def _routes(problem: Problem, offers: list[Offer], length: int) -> list[Route]:
             slot.CumulVar(index).SetRange(at * each + 1, (at + 1) * each)
         node += len(indices)
 
+    # The solver holds the GIL. Only while it calls Python can the job's heartbeat take its turn.
+    model.AddSearchMonitor(model.solver().CustomLimit(lambda: False))
     solution = model.SolveWithParameters(_search())
     routes: list[Route] = [[] for _ in range(problem.cars)]
     for car, route in enumerate(routes if solution else []):
