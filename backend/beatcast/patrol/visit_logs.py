@@ -75,7 +75,7 @@ def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFr
             written.is_null() | minutes.is_between(0, LONGEST_LOGGED)
         ),
         "the start is not a date with a time of day": written.is_null() | is_timed,
-        "the longitude and latitude are not in degrees": written.is_null()
+        "the longitude and latitude are missing or not in degrees": written.is_null()
         | ((log["longitude"].abs() <= 180) & (log["latitude"].abs() <= 90)),
     }
     for cause, is_sound in checks.items():

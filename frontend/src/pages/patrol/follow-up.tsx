@@ -111,7 +111,7 @@ function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload:
           <Figure value={`${whole(delivered(visits))} min`}>
             delivered
             {logged.length > 0 &&
-              `: ${percent(delivered(logged) / planned(logged))} of the plan so far`}
+              `, of ${whole(planned(logged))} planned for the logged visits (${percent(delivered(logged) / planned(logged))})`}
           </Figure>
           <Figure value={whole(unlogged(visits))}>not logged yet</Figure>
           {week.unplanned.length > 0 && (

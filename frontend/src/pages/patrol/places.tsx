@@ -10,7 +10,7 @@ import type { Colour, Position } from "../../types";
 import { markAt, positionOf, withMark } from "./marks";
 import type { Planning } from "./planning";
 import type { Place, Plan } from "./types";
-import { oddsOf, offenceName } from "./words";
+import { oddsOf, watchFor } from "./words";
 
 export function PlanMap({ plan, onPick }: { plan: Plan; onPick: (at: Position) => void }) {
   const palette = useMapSpec().data?.scales.categories;
@@ -88,7 +88,7 @@ export function PlaceList({ plan, planning, onOpen }: ListProps) {
       <b>{place.name}</b>{" "}
       {markAt(plan, place.position)?.kind === "pin" && <span class="badge good">Pinned</span>}
       <p class="muted small">
-        {oddsOf(place)} {place.main_offence && `${offenceName(place.main_offence)}.`} {more}
+        {oddsOf(place)} {watchFor(place)} {more}
       </p>
     </div>
   );

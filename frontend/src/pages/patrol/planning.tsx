@@ -117,9 +117,10 @@ export function CarsForm({ shift, planning, children }: FormProps) {
         {children}
       </div>
       <p class="muted small">
-        Free minutes are the time a car can spare between calls, driving included.
+        Free minutes are the time a car can spare between calls in the whole shift, driving
+        included.
         {shift.is_under_way &&
-          ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left.`}
+          ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left, and visits already made count against the free minutes.`}
       </p>
       <div>
         <Check

@@ -21,6 +21,7 @@ import {
   recordOf,
   shiftName,
   span,
+  watchFor,
   weekday,
 } from "./words";
 
@@ -39,8 +40,7 @@ function Why({ plan, place }: { plan: Plan; place: Place }) {
     <>
       <p class="why">{oddsOf(place)}</p>
       <p class="why">
-        {why}{" "}
-        {place.main_offence && <b>Watch for {offenceName(place.main_offence).toLowerCase()}.</b>}
+        {why} <b>{watchFor(place)}</b>
       </p>
     </>
   );

@@ -49,7 +49,7 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
     >
       <div class="scroll">
         <div class="patrol-timeline" style={{ minWidth: `${widthOf(plan, length)}px` }}>
-          <span class="muted small">Time of day</span>
+          <span class="muted small">Time</span>
           <div class="hours">
             {hours.map((minute) => (
               <span key={minute} style={{ left: share(minute) }}>

@@ -95,6 +95,11 @@ export function LogImport({
     const answer = await response.json();
     if (answer.option === "date_order") return setUnclear(file);
     if (!response.ok) throw new Error(answer.detail);
+    if (Object.keys(OUTCOMES).every((name) => name === "blank" || !answer[name])) {
+      throw new Error(
+        `Nothing was logged: no row of ${file.name} has minutes. Fill in its “minutes” column, with 0 for a missed visit.`,
+      );
+    }
     const parts = Object.entries(OUTCOMES).filter(([name]) => answer[name]);
     setResult(
       `Rows of ${file.name}: ${parts.map(([name, words]) => `${answer[name]} ${words}`).join(", ")}.`,

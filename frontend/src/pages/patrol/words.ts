@@ -44,6 +44,9 @@ export const recordOf = ({ past_year, on_border }: Spot) =>
 export const offenceName = (label: string) =>
   label === label.toUpperCase() ? label.charAt(0) + label.slice(1).toLowerCase() : label;
 
+export const watchFor = ({ main_offence }: Place) =>
+  main_offence && `Watch for ${offenceName(main_offence).toLowerCase()}.`;
+
 export const carsOf = (plan: Plan) =>
   [...new Set(plan.visits.map((visit) => visit.car))].sort((a, b) => a - b);
 
