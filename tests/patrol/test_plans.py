@@ -3,11 +3,13 @@ import random
 from collections import Counter
 from datetime import date, datetime, timedelta
 from itertools import pairwise
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 import shapely
 
+from beatcast.disclosure.patrol import changes
 from beatcast.patrol.orders import Order
 from beatcast.patrol.planning import make_plan
 from beatcast_worker.execution import execute
@@ -140,6 +142,44 @@ def test_changing_a_plan(city):
     features = desk.get(f"plans/{plan['id']}/visits.geojson", car=2)["features"]
     route = [[float(it.get("lon")), float(it.get("lat"))] for it in gpx.iter(f"{GPX}rtept")]
     assert route == [feature["geometry"]["coordinates"] for feature in features] != []
+
+
+def test_replanning_during_the_shift(city, monkeypatch):
+    desk = Desk(city)
+
+    def set_clock(at):
+        monkeypatch.setattr(changes, "datetime", SimpleNamespace(now=at.astimezone))
+
+    plan = desk.plan(cars=4, minutes=120)
+    names = [place["name"] for place in plan["places"] + plan["runners_up"]]
+    assert len(set(names)) == len(names)
+    assert desk.issue(plan).status_code == 204
+    visits = plan["visits"]
+    logs = {visits[0]["id"]: 14, visits[1]["id"]: 0, visits[-1]["id"]: 0}
+    for number, minutes in logs.items():
+        desk.api.put(f"/patrol/visits/{number}", json={"minutes": minutes})
+    under_way = visits[len(visits) // 2]
+    now = datetime.fromisoformat(under_way["start"]) + timedelta(minutes=1)
+
+    set_clock(now - timedelta(hours=2))
+    stale = desk.change(desk.get(f"plans/{plan['id']}"), cars=3)
+    set_clock(now)
+    assert "has moved on" in desk.issue(stale).json()["detail"]
+    assert "already had" in desk.change(stale, minutes=30)
+    draft = desk.change(stale)
+    assert "rest of the shift" in draft["notes"][0]
+    assert desk.issue(draft).status_code == 204
+
+    old, new = (
+        [visit for visit in it["visits"] if visit["in_force"]]
+        for it in desk.get("week", day=DAY)["plans"]
+    )
+    begun = {visit["id"] for visit in visits if visit["start"] < draft["first_minute"]}
+    assert {it["id"]: it["delivered"] for it in old} == dict.fromkeys(begun) | logs
+    assert min(visit["start"] for visit in new) > under_way["end"]
+    for car in (1, 2, 3):
+        made = [it for it in old + new if it["car"] == car and it["delivered"] != 0]
+        assert sum((it["delivered"] or it["minutes"]) + it["travel_minutes"] for it in made) <= 120
 
 
 def test_a_plan_tells_a_supervisor_nothing_new(city):

@@ -56,11 +56,36 @@ class Order(BaseModel):
     selection: Selection
     forecast_ids: list[int]
     base: tuple[int, int] | None
+    # During a shift: the most free minutes that a car has had, and when the visits under way end.
+    spent: int = 0
+    busy_until: datetime | None = None
+
+    @property
+    def free_from(self) -> datetime:
+        return self.busy_until or self.begins
+
+    @property
+    def length(self) -> int:
+        return (self.duty.ends - self.free_from) // MINUTE
+
+    @property
+    def minutes(self) -> int:
+        """What each car can still give."""
+        left = self.wishes.minutes - self.spent
+        return min(left, self.length) if self.spent else left
 
     def refuse_impossible(self) -> None:
-        cars, minutes = self.wishes.cars, self.wishes.minutes
-        length = (self.duty.ends - self.begins) // MINUTE
+        cars, minutes, length = self.wishes.cars, self.minutes, self.length
         pins = sum(mark.kind == "pin" for mark in self.wishes.marks)
+        if length < LEAST_MINUTES:
+            raise Refusal(
+                f"The shift's length is the limit: its {length} minutes left hold no visit."
+            )
+        if self.spent and minutes < LEAST_MINUTES:
+            raise Refusal(
+                f"The free minutes are the limit: a car has already had {self.spent} in this "
+                f"shift. For another visit, enter at least {self.spent + LEAST_MINUTES}."
+            )
         if minutes < LEAST_MINUTES:
             raise Refusal(
                 f"The free minutes are the limit: a car needs at least {LEAST_MINUTES}, for one "

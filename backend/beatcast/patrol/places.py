@@ -1,5 +1,7 @@
 """A place is a square of the fixed grid: the finest that a supervisor may see incidents in."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +20,7 @@ from beatcast.store.layers import place_names, shapes_of
 
 Position = tuple[float, float]
 ROWS = 1_000_000
+SIDES = ("east", "NE", "north", "NW", "west", "SW", "south", "SE")
 
 
 def key_of(x: ArrayLike, y: ArrayLike) -> Ints:
@@ -73,6 +76,16 @@ class Territory:
         return [[(x, y) for x, y in ring] for ring in corners.tolist()]
 
     def names(self, positions: Sequence[Position]) -> list[str]:
-        """By their streets, or else by latitude and longitude."""
+        """By their streets, or else by latitude and longitude. Namesakes get their side."""
         found = place_names(self._session, positions)
-        return [name or f"{y:.4f}, {x:.4f}" for name, (x, y) in zip(found, positions, strict=True)]
+        names = [it or f"{y:.4f}, {x:.4f}" for it, (x, y) in zip(found, positions, strict=True)]
+        centres, namesakes = centres_of(self.keys(positions)), defaultdict(list)
+        for at, name in enumerate(names):
+            namesakes[frozenset(name.split(" & "))].append(at)
+        for group in namesakes.values():
+            for at, (east, north) in zip(
+                group, centres[group] - centres[group].mean(0), strict=True
+            ):
+                if east or north:
+                    names[at] += f" ({SIDES[round(math.atan2(north, east) / (math.pi / 4))]} side)"
+        return names

@@ -52,7 +52,7 @@ def make_plan(session: Session, vault: Vault, order: Order, by: str, progress: P
         Visit(
             day=plan.day,
             car=stop.car,
-            start=order.begins + stop.start * MINUTE,
+            start=order.free_from + stop.start * MINUTE,
             minutes=stop.minutes,
             travel_minutes=stop.drive,
             longitude=positions[stop.place][0],
@@ -84,7 +84,7 @@ class Planner:
         )
         groups = {offence.id: offence.group.name for offence in all_offences(session)}
         self.weights = np.array([self.rules.weight_of(groups[n]) for n in risk.offence_ids], float)
-        minutes = week_hours_of(order.begins, duty.ends, territory.agency.timezone)
+        minutes = week_hours_of(order.free_from, duty.ends, territory.agency.timezone)
         self.hours = np.bincount(minutes, minlength=7 * 24) / 60
         by_hour = risk.by_hour(self.weights)
         self.harm, self.expected = by_hour @ self.hours, risk.by_hour() @ self.hours
@@ -96,7 +96,7 @@ class Planner:
         worth = 1 - (1 - WORTH_AT_THE_CAP) * (1 - left / self.rules.weekly_cap)
         pinned, vetoed = np.isin(risk.keys, pins), np.isin(risk.keys, vetoes)
         self.capped = left < SHORTEST_VISIT
-        self.visits = wishes.cars * (wishes.minutes // LEAST_MINUTES)
+        self.visits = wishes.cars * (order.minutes // LEAST_MINUTES)
         self.trial, self.held = self._trial(vault, ~pinned & ~vetoed)
         self.open = ~(vetoed | self.capped | self.held) & (pinned | (self.harm > 0))
         self._refuse_closed()
@@ -111,7 +111,7 @@ class Planner:
             allowance=left[self.chosen],
             pinned=pinned[self.chosen],
             cars=wishes.cars,
-            minutes=wishes.minutes,
+            minutes=order.minutes,
         )
 
     def _trial(self, vault: Vault, unmarked: Flags) -> tuple[Ints, Flags]:
@@ -162,9 +162,10 @@ class Planner:
         shortlisted = min(1, risk.weekly.sum() / (risk.average * squares))
         counted = risk.past_year.sort("count", "weight", descending=True, maintain_order=True)
         incidents = int(counted["count"].sum())
+        prospects = self._prospects(np.append(visited, others[:RUNNERS_UP]))
         return Outlook(
-            places=self._prospects(visited),
-            runners_up=self._prospects(others[:RUNNERS_UP]),
+            places=prospects[: len(visited)],
+            runners_up=prospects[len(visited) :],
             count_map=territory.positions(counted["key"].to_numpy()[: len(visited)]),
             trial=[
                 TrialPlace(position=at, held_back=self.held[n], expected=self.expected[n])
@@ -179,6 +180,7 @@ class Planner:
             is_thin=incidents < LEAST_TO_RANK,
             basis=wording.basis(risk, self.forecasts, bool(self.streets)),
             notes=[
+                *wording.earlier_notes(self.order),
                 *wording.data_notes(
                     risk, territory, self.order.duty.day, incidents < LEAST_TO_RANK
                 ),

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 
 from beatcast.domain import CELL_METRES
 from beatcast.errors import Conflict, Refusal
-from beatcast.patrol.orders import MOST_MARKS, Mark, Outlook, Wishes
+from beatcast.patrol.orders import MOST_MARKS, Mark, Order, Outlook, Wishes
 from beatcast.patrol.places import Territory
 from beatcast.patrol.rules import get_rules
-from beatcast.patrol.shifts import Duty, week_of
+from beatcast.patrol.shifts import MINUTE, Duty, week_of
 from beatcast.store.agency import get_agency
 from beatcast.store.forecasts import Forecast
 from beatcast.store.offences import all_offences
@@ -106,13 +106,30 @@ def minutes_taken(
     return minutes_by_place(territory, (visit for visit in week if visit.id not in replaced))
 
 
-def issue(session: Session, plan: Plan, by: str) -> None:
+def begin_at(session: Session, order: Order, now: datetime) -> None:
+    """The visits that have begun by then stand, and count against their cars' free minutes."""
+    order.begins, spent = order.duty.begins(now), Counter[int | None]()
+    begun = [it for it in _in_force(session, order.duty) if it.start < order.begins]
+    made = [visit for visit in begun if visit.counted_minutes]
+    for visit in made:
+        spent[visit.car] += visit.counted_minutes + visit.travel_minutes
+    order.spent = max(spent.values(), default=0)
+    order.busy_until = max([order.begins, *map(_end, made)])
+
+
+def issue(session: Session, plan: Plan, by: str, now: datetime) -> None:
     """The caller holds the lock on plans."""
     if plan.issued_at:
         raise Refusal("This plan has been issued already.")
     if rests_on_unpublished(session, plan):
         raise Refusal("This plan rests on a forecast that is not published. Replan it first.")
     duty, territory = duty_of_plan(plan), Territory(session, plan.district)
+    replaced = _replaced(session, duty, plan.begins)
+    if replaced and min(map(_end, [*replaced, *plan.visits])) < now < duty.ends:
+        raise Refusal(
+            "The shift has moved on since this draft was made, so it would change visits that "
+            "are over. Replan, then issue it."
+        )
     taken, cap = minutes_taken(session, territory, duty, plan.begins), get_rules(session).weekly_cap
     own, places = minutes_by_place(territory, plan.visits), Outlook(**plan.outlook).places
     for key, place in zip(territory.keys([p.position for p in places]), places, strict=True):
@@ -121,7 +138,7 @@ def issue(session: Session, plan: Plan, by: str) -> None:
                 f"The weekly cap is the limit: {place.name} now has {taken[key]} of its {cap} "
                 f"minutes taken, and this plan would add {own[key]}. Replan, then issue it."
             )
-    for visit in _replaced(session, duty, plan.begins):
+    for visit in replaced:
         visit.in_force = False
     for earlier in plans_of_shift(session, plan.district, plan.day, plan.shift)[:-1]:
         earlier.replaced_from = min(earlier.replaced_from or plan.begins, plan.begins)
@@ -131,10 +148,15 @@ def issue(session: Session, plan: Plan, by: str) -> None:
     plan.issued_at = plan.changed_at
 
 
+def _end(visit: Visit) -> datetime:
+    return visit.start + visit.minutes * MINUTE
+
+
+def _in_force(session: Session, duty: Duty) -> list[Visit]:
+    plans = plans_of_shift(session, duty.district, duty.day, duty.shift)
+    return [visit for plan in plans for visit in plan.visits if visit.in_force]
+
+
 def _replaced(session: Session, duty: Duty, begins: datetime) -> list[Visit]:
-    return [
-        visit
-        for plan in plans_of_shift(session, duty.district, duty.day, duty.shift)
-        for visit in plan.visits
-        if visit.in_force and visit.start >= begins and not visit.delivered
-    ]
+    """A logged visit stays, also a missed one."""
+    return [it for it in _in_force(session, duty) if it.start >= begins and it.delivered is None]

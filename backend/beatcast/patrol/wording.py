@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from beatcast.patrol.orders import Order
 from beatcast.patrol.places import Territory
 from beatcast.patrol.problem import MOST_VISITS_TO_A_PLACE, Problem, Stop
 from beatcast.patrol.risk import Risk
@@ -22,8 +23,8 @@ def spoken(day: date) -> str:
 def basis(risk: Risk, forecasts: Sequence[Forecast], has_streets: bool) -> str:
     used = [forecast for forecast in forecasts if forecast.id in risk.sources]
     sources = [
-        f"the forecast of {forecast.offence or 'all offences'} from {spoken(forecast.origin)}"
-        for forecast in used
+        f"the forecast of {(it.offence or 'all offences').lower()} from {spoken(it.origin)}"
+        for it in used
     ]
     if risk.weekly[:, risk.sources == 0].sum() > 0.01 * risk.weekly.sum():
         sources.append("past incidents" + " for the other offences" * bool(used))
@@ -58,6 +59,15 @@ def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> li
             "every shift gets the same ranking, and visits are spread evenly."
         )
     return notes
+
+
+def earlier_notes(order: Order) -> list[str]:
+    note = (
+        f"This plan is for the rest of the shift. Cars have had up to {order.spent} of their "
+        f"{order.wishes.minutes} free minutes, so each gets up to {order.minutes} more. "
+        "The earlier visits and their logs are under Follow-up."
+    )
+    return [note] if order.spent else []
 
 
 def limit_notes(problem: Problem, stops: Sequence[Stop], capped: int) -> list[str]:

@@ -88,7 +88,7 @@ def change_plan(gate: Gate, plan_id: int, change: Change) -> Started:
 
 def issue_plan(gate: Gate, plan_id: int, version: int) -> None:
     plan = _locked(gate, plan_id, version)
-    plans.issue(gate.open(Permission.EDIT_PLANS), plan, gate.caller.name)
+    plans.issue(gate.open(Permission.EDIT_PLANS), plan, gate.caller.name, datetime.now(UTC))
     gate.audit(Action.PLAN, f"Issued {_title(plan)}")
 
 
@@ -130,9 +130,10 @@ def _marks(gate: Gate, plan: Plan, wanted: list[NewMark], old: list[Mark]) -> li
 
 
 def _submit(gate: Gate, order: Order) -> Started:
-    order.begins = order.duty.begins(datetime.now(UTC))
+    session = gate.open(Permission.EDIT_PLANS)
+    plans.begin_at(session, order, datetime.now(UTC))
     order.refuse_impossible()
-    session, params = gate.open(Permission.EDIT_PLANS), order.model_dump(mode="json")
+    params = order.model_dump(mode="json")
     job = jobs.submit(session, gate.settings, JobKind.PATROL, params, gate.caller.name)
     return Started(job=JobStatus.model_validate(job))
 
