@@ -180,6 +180,8 @@ def test_late_reports_and_a_silent_feed_are_no_drop(agency):
         >= {"2024-01-03": "cut", "2024-03-04": "missing", "2024-06-24": "filling"}.items()
     )
     assert abs(series["trend"]["per_year"]) < series["trend"]["margin"]
+    bars = analyst.get("/counts/timeline?first_day=2024-06-10").json()["buckets"]
+    assert [it["complete"] for it in (bars[0], *bars[-2:])] == [True, False, False]
     outlook = analysed(agency, analyst, "outlook")
     alerts = {it["first_day"]: it["alert"] for it in outlook["periods"] if it["alert"]}
     assert alerts["2024-04-15"] == "above"

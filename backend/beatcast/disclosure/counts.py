@@ -1,15 +1,18 @@
 """Counts over time, and cells as rings."""
 
+from calendar import monthrange
 from datetime import date
 from typing import Literal
 
 import polars as pl
 from pydantic import BaseModel
 
+from beatcast.analysis.periods import Span
 from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
+from beatcast.disclosure.trends.arrivals import Arrivals
 from beatcast.store.agency import Agency, get_agency
 from beatcast.store.counts import count_by
 from beatcast.store.incidents import Incident
@@ -24,7 +27,7 @@ class Cell(BaseModel):
 
 
 class Bucket(BaseModel):
-    """An incomplete bucket lacks days, or is the newest and still filling with late reports."""
+    """An incomplete bucket lacks days, or is still filling with late reports."""
 
     first_day: date
     last_day: date
@@ -52,14 +55,19 @@ def as_cells(squares: pl.DataFrame, value: str, srid: int, side: int) -> list[Ce
 def timeline(gate: Gate, wanted: IncidentFilter) -> Timeline:
     session = gate.open(Permission.MASKED_RECORDS)
     agency = get_agency(session)
-    daily = count_by(session, gate.select(wanted), Incident.day)
+    selection = gate.select(wanted)
+    daily = count_by(session, selection, Incident.day)
     if agency.first_day is None or agency.last_day is None:
         return Timeline(unit="day", buckets=[])
     first = max(agency.first_day, wanted.first_day or date.min)
     last = min(agency.last_day, wanted.last_day or date.max)
     length = (last - first).days
     unit: Unit = "month" if agency.by_month or length > 3000 else "week" if length > 180 else "day"
-    return bucketed(daily, agency, first, last, unit)
+    found = bucketed(daily, agency, first, last, unit)
+    known = Arrivals(session, gate.select(IncidentFilter())).of(selection)
+    for bucket in found.buckets:
+        bucket.complete &= known.state(Span(bucket.first_day, bucket.last_day)) == "whole"
+    return found
 
 
 def bucketed(
@@ -76,9 +84,8 @@ def bucketed(
     buckets = []
     for part in pl.DataFrame({"day": days, "key": keys[unit]}).partition_by("key"):
         span: list[date] = part["day"].to_list()
-        is_whole = len(span) >= {"day": 1, "week": 7, "month": 28}[unit] and missing.isdisjoint(
-            span
-        )
+        due = {"day": 1, "week": 7, "month": monthrange(span[0].year, span[0].month)[1]}[unit]
+        is_whole = len(span) == due and missing.isdisjoint(span)
         count = sum(daily.get(day, 0) for day in span)
         complete = is_whole and span[-1] != agency.last_day
         buckets.append(Bucket(first_day=span[0], last_day=span[-1], count=count, complete=complete))
