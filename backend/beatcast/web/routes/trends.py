@@ -31,7 +31,8 @@ def compstat_report(gate: SignedIn, request: CompStatQuery) -> compstat.CompStat
 
 @router.get("/compstat.xlsx")
 def compstat_workbook(gate: SignedIn, request: CompStatQuery) -> Response:
-    return download(compstat_files.workbook(gate, request), "compstat.xlsx", XLSX)
+    name = f"compstat-{request.as_of}.xlsx" if request.as_of else "compstat.xlsx"
+    return download(compstat_files.workbook(gate, request), name, XLSX)
 
 
 @router.get("/series")

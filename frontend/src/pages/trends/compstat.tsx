@@ -31,12 +31,20 @@ interface Report {
 
 const FLAGS_SHOWN = 6;
 
+/** z overstates a change between counts this small: 0 to 3 passes its limit. */
+const isSlight = (row: Row) => row.now + row.before < 10;
+
 function StandOut({ report, view }: { report: Report; view: View }) {
   const [all, setAll] = useState(false);
   const order = (row: Row) => report.windows.findIndex((it) => it.window === row.window);
   const flagged = report.rows
     .filter((row) => row.flag && (row.offence || !view.offence))
-    .sort((a, b) => order(a) - order(b) || Math.abs(b.z) - Math.abs(a.z));
+    .sort(
+      (a, b) =>
+        Number(isSlight(a)) - Number(isSlight(b)) ||
+        order(a) - order(b) ||
+        Math.abs(b.z) - Math.abs(a.z),
+    );
   if (!flagged.length) return <p>No change stands out from chance.</p>;
   return (
     <div class="stack tight">
@@ -63,7 +71,6 @@ function StandOut({ report, view }: { report: Report; view: View }) {
                   href={mapLink({
                     ...view,
                     ...only,
-
                     from: now.first_day,
                     to: now.last_day,
                   })}
@@ -73,6 +80,7 @@ function StandOut({ report, view }: { report: Report; view: View }) {
                 <br />
                 <span class="muted">
                   {title}: from {whole(row.before)} to {whole(row.now)} (z {signed(row.z, 1)})
+                  {isSlight(row) && ", too few to be sure"}
                 </span>
               </span>
             </li>
@@ -102,7 +110,7 @@ function Tables({ report, view, file }: { report: Report; view: View; file: stri
       <button type="button" onClick={() => print()}>
         Print
       </button>
-      <a class="button" href={file} download={`compstat-${report.as_of}.xlsx`}>
+      <a class="button" href={file} download>
         Download xlsx
       </a>
     </div>
@@ -132,7 +140,8 @@ function Tables({ report, view, file }: { report: Report; view: View; file: stri
       <Card title={report.whole}>
         {table(report.whole, "offence", byArea.get(null))}
         <p class="muted small">
-          † Missing or late reports may have made this change.{" "}
+          {rows.some((row) => row.unsure) &&
+            "† Missing or late reports may have made this change. "}
           {unlocatedNote(report.unlocated, "counted in this year's totals, but in no district")}
         </p>
         <Guide
@@ -179,7 +188,13 @@ export default function Page() {
   return (
     <Sheet controls={controls}>
       <Result of={report}>
-        {(data) => <Tables report={data} view={view} file={url("/trends/compstat.xlsx", query)} />}
+        {(data) => (
+          <Tables
+            report={data}
+            view={view}
+            file={url("/trends/compstat.xlsx", { ...query, as_of: data.as_of })}
+          />
+        )}
       </Result>
     </Sheet>
   );

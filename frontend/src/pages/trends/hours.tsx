@@ -1,5 +1,5 @@
 import { axisStyle, Chart, type Ink } from "../../charts/chart";
-import { counted, percent, period, whole } from "../../format";
+import { counted, percent, period, rounded, whole } from "../../format";
 import { useGet } from "../../hooks";
 import type { Change } from "../../map/state";
 import { may, useOverview } from "../../session";
@@ -53,7 +53,7 @@ function Heat({ hours }: { hours: number[][] }) {
       top: 0,
       right: 0,
       itemWidth: 12,
-      text: [`${share(Math.max(...hours.flat()))} incidents`, share(Math.min(...hours.flat()))],
+      text: [`${rounded(Math.max(...hours.flat()))} incidents`, rounded(Math.min(...hours.flat()))],
       textStyle: { color: ink("muted"), fontSize: 11 },
       inRange: { color: [ink("sunken"), ink("accent")] },
     },
@@ -134,7 +134,8 @@ function Week({ data }: { data: Hours }) {
       <div class="figures">
         <Figure value={whole(timed)}>of {counted(total, "incident")} can be timed</Figure>
         <Figure value={`${clock(daily)} to ${clock(daily + STRETCH)}`}>
-          the busiest {STRETCH} hours of the day, with {percent(held / timed)}
+          the busiest {STRETCH} hours of the day, with {percent(held / timed)} (
+          {percent(STRETCH / 24)} if all were alike)
         </Figure>
         <Figure
           value={`${DAYS[Math.floor(weekly / 24)]} ${clock(weekly)} to ${clock(weekly + STRETCH)}`}
@@ -180,10 +181,9 @@ export default function Page() {
   const choices = useGet<{ timed: Span | null }>("/filters");
   const timed = choices.data?.timed;
   // By default, the last year that has times of day.
-  const span = useSpan({
-    ...view,
-    to: view.to ?? (view.from || view.last ? undefined : timed?.[1]),
-  });
+  const end = view.to || view.from || view.last ? undefined : timed?.[1];
+  const span = useSpan({ ...view, to: view.to ?? end });
+  const { last_day } = useOverview();
   const shown = { ...view, hours: undefined, weekdays: undefined };
   const hours = useGet<Hours>(choices.loading ? null : "/trends/hours", filterOf(shown, span));
   return (
@@ -193,6 +193,9 @@ export default function Page() {
       }
     >
       <Card title="When incidents happen" about={describeFilter(shown, span)}>
+        {end && last_day && end < last_day && (
+          <p class="notice">These dates are chosen because no later incident has a time of day.</p>
+        )}
         <Result of={hours}>
           {(data) =>
             data.timed ? (

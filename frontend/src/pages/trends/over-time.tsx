@@ -116,10 +116,10 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
         head={[
           capital(by),
           "#Incidents",
-          `By ${unit}`,
           "Trend",
           `#Change ${over}`,
           "#95% interval",
+          `By ${unit}`,
         ]}
       >
         {parts.map(({ name, is_rest, total, counts, trend }) => {
@@ -137,9 +137,6 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
               </th>
               <td class="number">{whole(total)}</td>
               <td>
-                <Sparkline counts={counts} />
-              </td>
-              <td>
                 <span
                   class={`badge ${{ Rising: "flag-rise", Falling: "flag-drop" }[verdict] ?? ""}`}
                 >
@@ -148,6 +145,9 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
               </td>
               <td class="number">{pace}</td>
               <td class="number muted">{interval}</td>
+              <td>
+                <Sparkline counts={counts} />
+              </td>
             </tr>
           );
         })}

@@ -43,10 +43,6 @@ export function useView<Name extends string = never>() {
       link.search = String(new URLSearchParams(withoutBlanks({ offence, district })));
     }
   }, [offence, district]);
-  useEffect(() => {
-    // On a phone the last tabs lie off the screen.
-    document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest" });
-  }, []);
   return [view, change] as [View<Name>, ChangeView<Name>];
 }
 
