@@ -57,6 +57,22 @@ def test_managing_users_and_reading_the_audit_log(city, serve, visit):
     ]
     admin.finds_it_accessible()
 
+    admin.page.clock.install()
+    admin.press("Status")
+    admin.sees("There is no backup yet")
+    admin.sees("1 worker")
+    admin.finds_it_accessible()
+    admin.page.clock.fast_forward("06:00")
+    admin.sees("has stopped updating")
+    admin.press("Check again")
+    expect(admin.page.get_by_text("has stopped updating")).to_be_hidden()
+
+    admin.page.set_viewport_size({"width": 390, "height": 800})
+    admin.press("Users")
+    expect(admin.page.get_by_role("link", name="Admin")).to_be_in_viewport(ratio=1)
+    expect(admin.page.get_by_role("button", name="Remove").first).to_be_in_viewport(ratio=1)
+    admin.finds_it_accessible()
+
 
 def test_answering_a_council_request(city, serve, visit):
     analyst = visit(serve(city)).sign_in("analyst", at="/map?layer=past&offence=Robbery")

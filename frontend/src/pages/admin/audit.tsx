@@ -4,7 +4,8 @@ import { counted, when } from "../../format";
 import { useAction, useLoad } from "../../hooks";
 import { Awaited, Problem } from "../../ui/feedback";
 import { Form, Input, Select } from "../../ui/forms";
-import { Card, Table } from "../../ui/layout";
+import { Card } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 interface Entry {
   at: string;
@@ -76,9 +77,9 @@ export default function Audit() {
       <Awaited of={entries}>
         {(rows) => (
           <>
-            <Table
+            <Records
               label="Entries"
-              head={["Time", "User", "Event", "What happened", "Cases", "From"]}
+              head={["Time", "User", "Event", "What happened", "Cases", "IP address"]}
             >
               {rows.map((entry, index) => (
                 <tr key={index}>
@@ -88,14 +89,14 @@ export default function Audit() {
                   </td>
                   <td class="unbroken">{entry.user}</td>
                   <td class="unbroken">{ACTIONS[entry.action]}</td>
-                  <td>{entry.summary}</td>
+                  <td class="own-line">{entry.summary}</td>
                   <td class="unbroken">
                     {entry.case ?? (entry.cases ? counted(entry.cases, "case") : "")}
                   </td>
                   <td class="muted">{entry.address}</td>
                 </tr>
               ))}
-            </Table>
+            </Records>
             {!rows.length && <p class="muted">No entry matches.</p>}
             <div class="row">
               {offset > 0 && (

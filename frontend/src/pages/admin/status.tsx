@@ -1,11 +1,12 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { send } from "../../api";
 import { capital, counted, instant, percent, rounded } from "../../format";
 import { useGet } from "../../hooks";
 import type { Job } from "../../types";
 import { Confirmed } from "../../ui/dialog";
 import { Awaited, Notes } from "../../ui/feedback";
-import { Card, Facts, Table } from "../../ui/layout";
+import { Card, Facts } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 interface Status {
   release: string;
@@ -20,6 +21,7 @@ interface Status {
 }
 
 const REFRESH_MS = 5000;
+const LIVE_MS = 5 * 60_000;
 
 const size = (bytes: number) =>
   bytes < 1e9 ? `${rounded(bytes / 1e6)} MB` : `${rounded(bytes / 1e9)} GB`;
@@ -31,7 +33,7 @@ function Queue({ jobs, reload }: Pick<Status, "jobs"> & { reload: () => void }) 
       job.state as string
     ] ?? "Waiting";
   return (
-    <Table label="Jobs" head={["Job", "Asked by", "Asked at", "State", ""]}>
+    <Records label="Jobs" head={["Job", "Asked by", "Asked at", "State", ""]}>
       {jobs.map((job) => (
         <tr key={job.id}>
           <td class="unbroken">
@@ -54,44 +56,61 @@ function Queue({ jobs, reload }: Pick<Status, "jobs"> & { reload: () => void }) 
           </td>
         </tr>
       ))}
-    </Table>
+    </Records>
   );
 }
 
 function Feeds({ feeds }: Pick<Status, "feeds">) {
   if (!feeds.length) return <p class="muted">There are none. Files are imported by hand.</p>;
   return (
-    <Table label="Feeds" head={["Feed", "State", "Last delivery"]}>
+    <Records label="Feeds" head={["Feed", "State", "Last delivery"]}>
       {feeds.map(({ name, paused, failed, delivered_at }) => (
         <tr key={name}>
           <td>{name}</td>
           <td>{(failed && "Failing") || (paused ? "Paused" : "Working")}</td>
-          <td>{delivered_at ? instant(delivered_at) : "Never"}</td>
+          <td data-label="Last delivery">{delivered_at ? instant(delivered_at) : "Never"}</td>
         </tr>
       ))}
-    </Table>
+    </Records>
   );
 }
 
 export default function StatusPage() {
   const status = useGet<Status>("/status");
+  const [isLive, setLive] = useState(true);
   useEffect(() => {
+    if (!isLive) return;
+    const refresh = setInterval(status.reload, REFRESH_MS);
     // An open tab must not keep an idle login alive.
-    const until = Date.now() + 5 * 60_000;
-    const timer = setInterval(() => Date.now() < until && status.reload(), REFRESH_MS);
-    return () => clearInterval(timer);
-  }, []);
+    const pause = setTimeout(() => setLive(false), LIVE_MS);
+    return () => {
+      clearInterval(refresh);
+      clearTimeout(pause);
+    };
+  }, [isLive]);
+  function resume() {
+    status.reload();
+    setLive(true);
+  }
   return (
     <Awaited of={status}>
       {({ problems, workers, last_backup, ...found }) => (
         <div class="stack">
+          {!isLive && (
+            <p class="notice" role="status">
+              This page has stopped updating, so it may be out of date.{" "}
+              <button type="button" class="link" onClick={resume}>
+                Check again
+              </button>
+            </p>
+          )}
           <Card title={problems.length ? "Needs attention" : "All is well"}>
             <Notes notes={problems} />
             <Facts
               of={[
                 ["Release", found.release],
                 ["Database", size(found.database_bytes)],
-                ["Broker", found.broker_answers ? "Answering" : "Not answering"],
+                ["Job queue (broker)", found.broker_answers ? "Answering" : "Not answering"],
                 ["Scheduler", found.schedulers ? "Running" : "Not running"],
                 [
                   "Last backup",
@@ -107,18 +126,20 @@ export default function StatusPage() {
             about="Each keeps slots free for imports, forecasts and analyses, whatever long jobs are running."
           >
             {workers.length > 0 && (
-              <Table
+              <Records
                 label="Workers"
                 head={["Machine and process", "Started", "#Long jobs at once"]}
               >
                 {workers.map(({ name, started_at, slots }) => (
                   <tr key={name}>
                     <td>{name}</td>
-                    <td>{instant(started_at)}</td>
-                    <td class="number">{slots}</td>
+                    <td data-label="Started">{instant(started_at)}</td>
+                    <td class="number" data-label="Long jobs at once">
+                      {slots}
+                    </td>
                   </tr>
                 ))}
-              </Table>
+              </Records>
             )}
           </Card>
           <Card
@@ -127,7 +148,14 @@ export default function StatusPage() {
           >
             <Queue jobs={found.jobs} reload={status.reload} />
           </Card>
-          <Card title="Feeds" action={<a href="/data/feeds">Manage feeds</a>}>
+          <Card
+            title="Feeds"
+            action={
+              <a class="link" href="/data/feeds">
+                Manage feeds
+              </a>
+            }
+          >
             <Feeds feeds={found.feeds} />
           </Card>
         </div>

@@ -6,7 +6,8 @@ import type { Role } from "../../types";
 import { Confirmed, Dialog } from "../../ui/dialog";
 import { Awaited, Problem, Secret } from "../../ui/feedback";
 import { Check, Form, Input, Select } from "../../ui/forms";
-import { Card, Table } from "../../ui/layout";
+import { Card } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 interface User {
   name: string;
@@ -113,17 +114,22 @@ export default function Users() {
       <Awaited of={list}>
         {({ users, districts }) => (
           <>
-            <Table label="All users" head={["Name", "Role", "Area", "Status", "Last sign-in", ""]}>
+            <Records
+              label="All users"
+              head={["Name", "Role", "Area", "Status", "Last sign-in", ""]}
+            >
               {users.map((user) => (
                 <tr key={user.name}>
                   <th>{user.name}</th>
                   <td>{capital(user.role)}</td>
-                  <td>{user.districts?.join(", ") ?? "All"}</td>
+                  <td data-label="Area">{user.districts?.join(", ") ?? "All"}</td>
                   <td>
                     <Status user={user} />
                   </td>
-                  <td>{user.signed_in_at ? instant(user.signed_in_at) : "Never"}</td>
-                  <td>
+                  <td data-label="Last sign-in">
+                    {user.signed_in_at ? instant(user.signed_in_at) : "Never"}
+                  </td>
+                  <td class="own-line">
                     <div class="row">
                       {quick("Edit", async () => setEditing(user))}
                       {user.locked && quick("Unlock", () => act("POST", `${pathOf(user)}/unlock`))}
@@ -155,7 +161,7 @@ export default function Users() {
                   </td>
                 </tr>
               ))}
-            </Table>
+            </Records>
             {editing && (
               <Dialog
                 title={editing === "new" ? "Add a user" : `Edit ${editing.name}`}

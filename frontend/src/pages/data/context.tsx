@@ -9,7 +9,8 @@ import { Confirmed } from "../../ui/dialog";
 import { Awaited, Notes } from "../../ui/feedback";
 import { FileDrop } from "../../ui/file-drop";
 import { Form, Input, Select } from "../../ui/forms";
-import { Card, Table } from "../../ui/layout";
+import { Card } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 export interface Context {
   layers: { name: string; kind: string; features: number }[];
@@ -120,12 +121,14 @@ export function LayersCard() {
       <Awaited of={context}>
         {({ layers }) =>
           layers.length > 0 && (
-            <Table label="Loaded layers" head={["Layer", "Used as", "#Features", ""]}>
+            <Records label="Loaded layers" head={["Layer", "Used as", "#Features", ""]}>
               {layers.map(({ name, kind, features }) => (
                 <tr key={name}>
-                  <th>{name}</th>
+                  <th class="own-line">{name}</th>
                   <td>{KINDS[kind]?.split(",")[0]}</td>
-                  <td class="number">{whole(features)}</td>
+                  <td class="number" data-label="Features">
+                    {whole(features)}
+                  </td>
                   <td>
                     <Confirmed
                       label="Remove"
@@ -144,7 +147,7 @@ export function LayersCard() {
                   </td>
                 </tr>
               ))}
-            </Table>
+            </Records>
           )
         }
       </Awaited>

@@ -5,7 +5,8 @@ import { refreshOverview } from "../../session";
 import type { ImportEntry } from "../../types";
 import { Confirmed } from "../../ui/dialog";
 import { Awaited } from "../../ui/feedback";
-import { Card, Table } from "../../ui/layout";
+import { Card } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 export const COUNTS: [keyof ImportEntry["counts"], string][] = [
   ["rows", "Rows"],
@@ -37,10 +38,10 @@ export default function History() {
       <Awaited of={history}>
         {(entries) =>
           entries.length ? (
-            <Table label="Imports" head={["File", ...COUNTS.map(([, label]) => `#${label}`), ""]}>
+            <Records label="Imports" head={["File", ...COUNTS.map(([, label]) => `#${label}`), ""]}>
               {entries.map((entry) => (
                 <tr key={entry.id} class={entry.undone ? "muted" : undefined}>
-                  <td>
+                  <td class="own-line">
                     <p>
                       <b>{entry.file_name}</b>
                     </p>
@@ -54,8 +55,8 @@ export default function History() {
                     ))}
                     <RejectedLink entry={entry} />
                   </td>
-                  {COUNTS.map(([name]) => (
-                    <td key={name} class="number">
+                  {COUNTS.map(([name, label]) => (
+                    <td key={name} class="number" data-label={label}>
                       {whole(entry.counts[name])}
                     </td>
                   ))}
@@ -72,7 +73,7 @@ export default function History() {
                   </td>
                 </tr>
               ))}
-            </Table>
+            </Records>
           ) : (
             <p>
               Nothing has been imported yet. <a href="/data/import">Import an export</a>

@@ -4,7 +4,8 @@ import { whole } from "../../format";
 import { useAction, useGet } from "../../hooks";
 import { Awaited, Problem } from "../../ui/feedback";
 import { Input } from "../../ui/forms";
-import { Card, Table } from "../../ui/layout";
+import { Card } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 interface Offence {
   id: number;
@@ -35,8 +36,10 @@ export default function Offences() {
   const row = (offence: Offence) => (
     <tr key={offence.id}>
       <th>{offence.label}</th>
-      <td class="number">{whole(offence.records)}</td>
-      <td>
+      <td class="number" data-label="Records">
+        {whole(offence.records)}
+      </td>
+      <td class="own-line">
         <input
           class="wide"
           aria-label={`Group of ${offence.label}`}
@@ -53,7 +56,7 @@ export default function Offences() {
         />
       </td>
       {Object.entries(MARKS).map(([mark, label]) => (
-        <td key={mark}>
+        <td key={mark} data-label={label}>
           <input
             type="checkbox"
             aria-label={`${label}: ${offence.label}`}
@@ -96,14 +99,14 @@ export default function Offences() {
       <Awaited of={list}>
         {(offences) => (
           <>
-            <Table
+            <Records
               label="Offences"
               head={["Label in your exports", "#Records", "Group", ...Object.values(MARKS)]}
             >
               {offences
                 .filter(({ label, group }) => `${label} ${group}`.toLowerCase().includes(search))
                 .map(row)}
-            </Table>
+            </Records>
             {!offences.length && <p class="muted">Offences appear here after the first import.</p>}
             <datalist id="groups">
               {[...new Set(offences.map(({ group }) => group))].map((group) => (

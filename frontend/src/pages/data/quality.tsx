@@ -4,7 +4,8 @@ import { useAction, useGet } from "../../hooks";
 import { useOverview } from "../../session";
 import { UNLOCATED } from "../../ui/case";
 import { Awaited, Problem } from "../../ui/feedback";
-import { Card, Facts, Figure, Table } from "../../ui/layout";
+import { Card, Facts, Figure } from "../../ui/layout";
+import { Records } from "../../ui/records";
 
 interface Pile {
   name: string | null;
@@ -35,18 +36,25 @@ function Piles({ piles, reload }: { piles: Pile[]; reload: () => void }) {
       about="A busy store makes a pile, and so does snapping to blocks. A geocoder's default point, or a police station where reports are taken, makes a false hotspot: keep those off the map."
     >
       <Problem text={action.error} />
-      <Table label="Piles" head={["Place", "#Records", "#Streets in its addresses", "Status", ""]}>
+      <Records
+        label="Piles"
+        head={["Place", "#Records", "#Streets in its addresses", "Status", ""]}
+      >
         {piles.map((pile) => {
           const point = `${pile.longitude},${pile.latitude}`;
           return (
             <tr key={point}>
-              <td>
+              <td class="own-line">
                 <a href={`/map?layer=past&at=${point}&camera=${point},15.5`}>
                   {placeName(pile.name, [pile.longitude, pile.latitude])}
                 </a>
               </td>
-              <td class="number">{whole(pile.records)}</td>
-              <td class="number">{pile.streets}</td>
+              <td class="number" data-label="Records">
+                {whole(pile.records)}
+              </td>
+              <td class="number" data-label="Streets">
+                {pile.streets}
+              </td>
               <td>
                 {pile.is_default ? <span class="badge warning">Default point</span> : "Real place"}
               </td>
@@ -63,7 +71,7 @@ function Piles({ piles, reload }: { piles: Pile[]; reload: () => void }) {
             </tr>
           );
         })}
-      </Table>
+      </Records>
     </Card>
   );
 }
