@@ -89,15 +89,19 @@ def _unusual_weather(history: History) -> Floats:
 
 def _season(history: History) -> float:
     """How this time of year compared with the year around it, in the years before."""
-    day, observed = history.target.day, history.observed
+    daily, observed = np.bincount(history.target.day), history.observed
     middle, half = history.origin + history.days // 2, max(history.days // 2, 21)
     # A prior of twenty ordinary incidents keeps a thin history from making up a season.
     found = due = 20.0
     for then in range(middle - YEAR, observed[0], -YEAR):
         near, around = np.abs(observed - then) <= half, np.abs(observed - then) <= YEAR // 2
         if near.any() and around.sum() > YEAR / 2:
-            found += np.sum(np.abs(day - then) <= half)
-            due += np.sum(np.abs(day - then) <= YEAR // 2) * near.sum() / around.sum()
+            found += daily[max(then - half, 0) : then + half + 1].sum()
+            due += (
+                daily[max(then - YEAR // 2, 0) : then + YEAR // 2 + 1].sum()
+                * near.sum()
+                / around.sum()
+            )
     return found / due
 
 
