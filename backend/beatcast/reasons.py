@@ -26,7 +26,6 @@ class Driver(StrEnum):
     CHRONIC = "chronic"
     FLARE_UP = "flare_up"
     PLACES = "places"
-    SURROUNDINGS = "surroundings"
     OTHER_OFFENCES = "other_offences"
     BACKGROUND = "background"
 
@@ -34,7 +33,7 @@ class Driver(StrEnum):
 DRIVERS = {
     RECORD_HERE: Driver.CHRONIC,
     STEADY: Driver.CHRONIC,
-    RECORD_NEARBY: Driver.SURROUNDINGS,
+    RECORD_NEARBY: Driver.CHRONIC,
     RECENT_HERE: Driver.FLARE_UP,
     RECENT_NEARBY: Driver.FLARE_UP,
     TRIGGERED: Driver.FLARE_UP,
@@ -44,7 +43,6 @@ DRIVERS = {
 PHRASES = {
     Driver.CHRONIC: "a long-running hot spot",
     Driver.FLARE_UP: "a flare-up in the last weeks",
-    Driver.SURROUNDINGS: "a long record in the blocks around",
     Driver.OTHER_OFFENCES: "other offences around here",
     Driver.BACKGROUND: "the risk that the whole area shares",
 }
@@ -99,6 +97,8 @@ def in_words(share: float) -> str:
 
 
 def phrase(driver: Driver, factors: Mapping[str, float], *, is_hot: bool) -> str:
+    if driver is Driver.CHRONIC and factors.get(RECORD_NEARBY, 0) > factors.get(RECORD_HERE, 0):
+        return "a long record in the blocks around"
     if not is_hot and driver in MILDER:
         return MILDER[driver]
     if driver is not Driver.PLACES:

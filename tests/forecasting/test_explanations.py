@@ -80,6 +80,10 @@ def test_the_total_follows_planned_events_that_matter_and_not_weather_that_does_
             {"Near bars": 2, "Near banks": 1, reasons.TRIGGERED: 2.5, reasons.STEADY: 1},
             "Partly nearby places such as bars, partly a flare-up in the last weeks.",
         ),
+        (
+            {reasons.RECORD_NEARBY: 3, reasons.RECORD_HERE: 1},
+            "Mostly a long record in the blocks around.",
+        ),
         ({reasons.BACKGROUND: 0}, "The forecast gives no reason for this place."),
     ],
 )

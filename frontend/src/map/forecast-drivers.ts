@@ -9,7 +9,6 @@ export const DRIVERS: Record<string, string> = {
   flare_up: "Recent flare-up",
   places: "Nearby places",
   other_offences: "Other offences",
-  surroundings: "A long record nearby",
   background: "Area-wide background",
 };
 

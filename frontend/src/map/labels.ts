@@ -11,7 +11,7 @@ export interface Label {
 }
 
 const STYLES: Record<string, { zooms: [number, number]; size: number; margin: number }> = {
-  ranks: { zooms: [0, 24], size: 11, margin: 8 },
+  ranks: { zooms: [0, 24], size: 11, margin: 5 },
   later_ranks: { zooms: [13, 24], size: 11, margin: 8 },
   districts: { zooms: [0, 24], size: 13, margin: 6 },
   labels: { zooms: [10, 15.5], size: 11.5, margin: 22 },
