@@ -54,7 +54,7 @@ def test_a_supervisor_cannot_count_in_a_shifted_box(city):
         at = dict(zip(("longitude", "latitude"), box["centre"], strict=True))
         place = supervisor.get("/place", params=at | {"forecast": 2}).json()
         assert place["counted_ring"] == supervisor.get("/place", params=at).json()["ring"]
-        assert sum(place["outlook"]["factors"].values()) == pytest.approx(box["expected"], rel=1e-5)
+        assert place["outlook"]["expected"] == pytest.approx(box["expected"])
 
 
 def test_a_supervisor_sees_only_published_forecasts_of_offences_they_may_see(city):

@@ -65,6 +65,7 @@ def restore(file: Path) -> None:
             restoring.restore(session, settings, (file, passphrase, manifest), upgrade)
             session.merge(Backup(made_at=manifest.made_at, bytes=file.stat().st_size))
     say(f"Restored everything as it was on {manifest.made_at:%Y-%m-%d at %H:%M} UTC.")
+    say("Start it with `beatcast up`. Users sign in as before.")
 
 
 COMMANDS = (backup, restore)
