@@ -35,8 +35,12 @@ class Person:
     """A browser of their own, in a zone far from the agency's."""
 
     def __init__(self, chromium, url):
+        # A quarter of the pixels draws the map that much faster.
         context = chromium.new_context(
-            base_url=url, timezone_id="Asia/Tokyo", viewport={"width": 1200, "height": 760}
+            base_url=url,
+            timezone_id="Asia/Tokyo",
+            viewport={"width": 1200, "height": 760},
+            device_scale_factor=0.5,
         )
         context.set_default_timeout(PATIENCE_MS)
         self.page = page = context.new_page()

@@ -31,7 +31,7 @@ def test_stray_points_stay_in_the_totals_and_do_not_inflate_the_grid(agency):
     ]
     assert agency.load(table(*two_months(), *strays)) == {"new": 184, "unlocated": 4}
     counts = agency.api().get("/counts/cells").json()
-    assert (counts["total"], counts["unlocated"], sum(c["value"] for c in counts["cells"])) == (
+    assert (counts["total"], counts["unlocated"], sum(counts["cells"]["count"])) == (
         184,
         4,
         180,

@@ -68,14 +68,13 @@ def serve(settings: Settings, *, work: bool, schedule: bool) -> NoReturn:
 
 
 def _start_pools(settings: Settings) -> list[BaseProcess]:
-    import billiard
     from celery.platforms import set_pdeathsig  # type: ignore[attr-defined]
     from celery.signals import setup_logging
 
     from beatcast_worker.runtime import app
 
     setup_logging.connect(lambda **_: None, weak=False)
-    billiard.get_logger().propagate = True
+    logging.getLogger("multiprocessing").handlers = logging.getLogger().handlers
     app.loader.import_default_modules()
 
     def run(lane: Lane, slots: int) -> None:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
-import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from beatcast.errors import Refusal
 from beatcast.ingest.files.container import choose, read_whole
@@ -21,24 +19,27 @@ warnings.filterwarnings("ignore", "File /vsimem/.* non conformant file extension
 
 
 @contextmanager
-def _damage_explained() -> Iterator[None]:
+def _gdal() -> Iterator[Any]:
+    """Loaded only when needed, since that takes up to a second."""
+    import pyogrio
+
     try:
-        yield
-    except (DataSourceError, DataLayerError, OSError):
+        yield pyogrio
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, OSError):
         raise Refusal(
             "The map data is damaged or incomplete. A shapefile needs its .shp, .shx and .dbf."
         ) from None
 
 
 def layer_names(content: bytes) -> list[str]:
-    with _damage_explained():
-        return [name for name, geometry_type in pyogrio.list_layers(content) if geometry_type]
+    with _gdal() as gdal:
+        return [name for name, geometry_type in gdal.list_layers(content) if geometry_type]
 
 
 def read_features(content: bytes, layer: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
     """Batches of text fields with the WKB under GEOMETRY, each with the coordinate system."""
     options = {"layer": layer, "batch_size": SAMPLE_ROWS, "datetime_as_string": True}
-    with _damage_explained(), pyogrio.open_arrow(content, use_pyarrow=True, **options) as opened:
+    with _gdal() as gdal, gdal.open_arrow(content, use_pyarrow=True, **options) as opened:
         about, batches = opened
         geometry = about["geometry_name"] or "wkb_geometry"
         for batch in batches:
