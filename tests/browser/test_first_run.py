@@ -69,7 +69,7 @@ def test_the_demo(tmp_path, visit):
         analyst.sees("Robbery per week")
         page.locator(".ranking button").first.click()
         analyst.sees("Hotspot box 1")
-        analyst.sees("What the forecast rests on")
+        analyst.sees("Why here, why now")
         analyst.sees_the_map()
         analyst.finds_it_accessible()
         place = page.get_by_role("complementary").inner_text()
