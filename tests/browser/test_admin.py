@@ -95,7 +95,7 @@ def test_answering_a_council_request(city, serve, visit):
     analyst.press("Switch light and dark")
     analyst.finds_it_accessible()
     analyst.press("End the preview")
-    analyst.sees("Hotspot boxes")
+    analyst.sees("Past incidents")
 
 
 def test_looking_after_the_data(city, serve, visit, tmp_path):

@@ -65,7 +65,7 @@ def test_the_demo(tmp_path, visit):
         analyst.sees("Simulated city")
         analyst.sees("Published to supervisors")
 
-        page.get_by_label("Offence", exact=True).select_option("Robbery")
+        page.goto("/map?offence=Robbery&method=mixture")
         analyst.sees("Robbery per week")
         page.locator(".ranking button").first.click()
         analyst.sees("Hotspot box 1")
