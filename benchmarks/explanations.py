@@ -93,5 +93,5 @@ if __name__ == "__main__":
             user = add_user(session, OPERATOR, "analyst", Role.ANALYST, "a long password")
             headers = {"Authorization": f"Bearer {create_token(session, OPERATOR, user, 'b', 1)}"}
             client = TestClient(create_app(installation), "http://localhost", headers=headers)
-            for name in sys.argv[1:] or ["attention", "boosting", "auto", "hawkes"]:
+            for name in sys.argv[1:] or ["attention"]:
                 check(installation, session, client, Method(name))
