@@ -13,6 +13,8 @@ from beatcast.store.uploads import Upload, held_uploads
 from beatcast.store.vault import Vault
 from beatcast_worker.tasks.imports import import_upload
 
+BROKE_OFF = "The fetch was cancelled, or hit an unexpected error. See the worker's log."
+
 
 def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -> int:
     """Commits each batch together with the feed's cursor. Returns how many were imported."""
@@ -21,9 +23,14 @@ def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -
         raise Refusal("A batch of this feed is held for review. Import or discard it first.")
     feed.tried_at, feed.error = datetime.now(UTC), None
     session.commit()
-    imported = 0
+    address, imported = feed.address, 0
     try:
         for upload, cursor in batches_of(session, vault, feed, progress):
+            session.refresh(feed, with_for_update={"key_share": True})
+            if feed.address != address:
+                # This cursor would make the new source skip its older rows.
+                session.rollback()
+                break
             upload.feed_id, feed.cursor = feed.id, cursor
             if reason := _import_unless_suspicious(session, vault, feed, upload, progress):
                 upload.held_because = reason
@@ -31,9 +38,9 @@ def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -
             feed.delivered_at = datetime.now(UTC)
             imported += 1
             session.commit()
-    except Refusal as refusal:
+    except Exception as error:
         session.rollback()
-        feed.error = str(refusal)
+        feed.error = str(error) if isinstance(error, Refusal) else BROKE_OFF
         session.commit()
         raise
     return imported

@@ -12,6 +12,7 @@ SITE = r"https?://[A-Za-z0-9.-]+(?::\d{1,5})?"
 def checked_address(kind: FeedKind, address: str) -> str:
     address = address.strip()
     if kind is FeedKind.FOLDER:
+        # Only a worker can tell whether it exists: the server may see other files.
         if not Path(address).is_absolute():
             raise Refusal("Give the folder's full path on the worker's machine.")
         return address

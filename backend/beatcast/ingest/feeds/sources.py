@@ -46,6 +46,11 @@ def _from_portal(session: Session, vault: Vault, feed: Feed, progress: Progress)
 def _from_folder(session: Session, vault: Vault, feed: Feed) -> Iterator[Batch]:
     """Oldest first. The files are left where they are."""
     try:
+        if not Path(feed.address).is_dir():
+            raise Refusal(
+                f"There is no folder {feed.address} on the worker's machine. "
+                "Check its spelling, and that its drive is mounted there."
+            )
         files = {
             path: path.stat()
             for path in Path(feed.address).iterdir()
