@@ -116,6 +116,42 @@ def test_socrata_is_paged_retried_and_read_incrementally(agency, portal, monkeyp
     assert last_counts(admin) == {"rows": 1, "changed": 1}
 
 
+def test_answers_hold_for_a_batch_that_leaves_out_empty_fields(agency, portal):
+    rows = [row | {"kind": "Arson", "address": "1 Elm St"} for row in socrata_rows(3)]
+    agency.load(
+        json.dumps([{k: v for k, v in row.items() if k[0] != ":"} for row in rows]),
+        "--column",
+        "offence=kind",
+    )
+    portal.respond = as_socrata([socrata_rows(4)[3] | {"kind": "Arson"}])
+    add_feed(agency, "socrata", f"{portal.url}/resource/abcd-1234.json")
+    assert fetch(agency) == 1
+    assert [row["offence"] for row in agency.exported()] == ["Arson"] * 4
+
+
+def test_a_fetch_that_breaks_off_or_is_overtaken_leaves_no_false_state(agency, portal, tmp_path):
+    admin = add_feed(agency, "folder", tmp_path / "mistyped")
+    with pytest.raises(Refusal, match="no folder"):
+        fetch(agency)
+
+    def point_at(kind, path):
+        admin.put("/feeds/1", json={"name": "Nightly", "kind": kind, "address": portal.url + path})
+
+    point_at("arcgis", "/FeatureServer/0")
+    portal.mishaps = [(200, {"fields": [{}]}), (200, [])]
+    with pytest.raises(AttributeError):
+        fetch(agency)
+    assert "unexpected error" in admin.get("/feeds").json()[0]["error"]
+
+    def respond_too_late(path, query):
+        point_at("socrata", "/resource/wxyz-1234.json")
+        return as_socrata(socrata_rows(3))(path, query)
+
+    point_at("socrata", "/resource/abcd-1234.json")
+    portal.respond = respond_too_late
+    assert (fetch(agency), agency.sql("SELECT cursor FROM feeds")) == (0, [({},)])
+
+
 @pytest.mark.parametrize(
     ("mishaps", "cause"),
     [

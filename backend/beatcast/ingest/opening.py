@@ -4,17 +4,19 @@ import hashlib
 from typing import IO
 
 import shapely
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from beatcast.domain import ColumnRole as Role
 from beatcast.domain import ImportOptions
 from beatcast.errors import NeedsOption, Refusal
 from beatcast.ingest.files.formats import open_table
+from beatcast.ingest.files.json_rows import OTHER_FIELDS
 from beatcast.ingest.reading.layout import Layout, Setting, settle_layout
 from beatcast.ingest.reading.names import roles_named
 from beatcast.ingest.reading.values import squash
 from beatcast.store.agency import get_agency
-from beatcast.store.imports import latest_import
+from beatcast.store.imports import Import, latest_import
 
 # How far a provisional area may be from a file's points: about 25 km.
 GROWTH_DEGREES = 0.25
@@ -35,12 +37,16 @@ class OpenFile:
         self.sample, self.batches = self._table.sample_and_batches()
         names = ",".join(sorted(map(squash, self.header)))
         self.signature = hashlib.sha256(names.encode()).hexdigest()
-        last = latest_import(session, self.signature)
+        wider = _wider_import(session, self.header) if OTHER_FIELDS in self.header else None
+        last = wider or latest_import(session, self.signature)
         previous = latest_import(session)
         before = previous.layout["columns"] if previous else {}
         self._last_roles = [role for role in DESCRIPTIVE_ROLES if before.get(role)]
         self.is_familiar = last is not None
         self.saved = ImportOptions.model_validate(last.layout if last else {})
+        if wider:
+            present = {role: it * (it in self.header) for role, it in self.saved.columns.items()}
+            self.saved = self.saved.model_copy(update={"columns": present})
 
     def layout(self) -> Layout:
         agency, area = self._agency, self._agency.outline
@@ -63,3 +69,9 @@ class OpenFile:
                 "Cases that it replaces keep those values only in their earlier versions."
             )
         return layout
+
+
+def _wider_import(session: Session, header: list[str]) -> Import | None:
+    """JSON leaves out empty fields, so a quiet night's batch has only some of its source's."""
+    query = select(Import).where(~Import.undone, Import.header.bool_op("@>")(header))
+    return session.scalar(query.order_by(Import.id.desc()).limit(1))
