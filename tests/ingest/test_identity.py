@@ -169,6 +169,29 @@ def test_only_forecasts_that_used_a_changed_record_go_out_of_date(city):
     assert city.sql("SELECT id FROM forecasts WHERE outdated ORDER BY id") == [(1,), (2,)]
 
 
+def test_a_change_of_its_other_inputs_puts_a_forecast_out_of_date(city):
+    admin = city.api()
+    (group,) = city.sql("SELECT id FROM offence_groups WHERE name = 'Assault'")[0]
+    (offence,) = city.sql("SELECT id FROM offences WHERE label = 'Theft'")[0]
+
+    def outdates(answer):
+        assert answer.is_success, answer.text
+        return bool(city.sql("UPDATE forecasts SET outdated = false WHERE outdated RETURNING id"))
+
+    def load(which, content):
+        upload = admin.post("/uploads?name=a.csv", content=content).json()["id"]
+        return admin.post(f"/uploads/{upload}/calendars/{which}", json={})
+
+    marks = {"sensitive": True, "police_initiated": False}
+    weather = "date,tmax\n2024-12-30,3\n"
+    assert outdates(admin.put(f"/offence-groups/{group}/marks", json=marks))
+    assert outdates(admin.put(f"/offences/{offence}/group", json={"group": "Drug possession"}))
+    assert outdates(admin.delete("/layers?name=bars"))
+    assert outdates(load("events", "date,name\n2025-01-03,Fair\n"))
+    assert outdates(load("weather", weather))
+    assert not outdates(load("weather", weather + "2025-01-01,4\n"))
+
+
 def test_new_offences_and_lost_columns_are_pointed_out(agency):
     agency.load(table(f"{THEFT},1 Elm St", header=f"{HEADER},address"))
     said = agency.invoke(

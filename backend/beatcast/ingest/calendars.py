@@ -1,22 +1,22 @@
 """Loads daily weather and calendars of events from any table."""
 
-import re
-from collections.abc import Sequence
+from datetime import date
 from typing import IO
 
 import polars as pl
+from sqlalchemy import or_
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from beatcast.domain import Caller, DateOrder
-from beatcast.errors import NeedsOption, Refusal, TooLarge
-from beatcast.ingest.files.container import damage_explained
-from beatcast.ingest.files.formats import open_table
+from beatcast.errors import Refusal, TooLarge
 from beatcast.ingest.files.table import LINE, PROBLEM
-from beatcast.ingest.reading.dates import possible_orders, read_stamps
+from beatcast.ingest.reading.dates import read_stamps
 from beatcast.ingest.reading.values import given, numbers, squash
+from beatcast.ingest.small_tables import POSITION_COLUMNS, order_of, read_columns
 from beatcast.store import audit
 from beatcast.store.calendars import CalendarEvent, Weather
+from beatcast.store.forecasts import mark_outdated
 
 MAX_ROWS = 200_000
 MAX_EVENT_DAYS = 366
@@ -32,8 +32,7 @@ EVENT_COLUMNS = {
     "day": DAY,
     "last_day": "(end|last)(date|day)?",
     "name": "(event)?(name|title)|event|summary|holiday|description",
-    "longitude": "longitude|long?|lng",
-    "latitude": "latitude|lat",
+    **POSITION_COLUMNS,
 }
 
 
@@ -86,35 +85,15 @@ def _read(
     stream: IO[bytes], patterns: dict[str, str], order: DateOrder | None
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     """The matching columns under our names, with dates read, and what the file calls each."""
-
-    def matches(header: Sequence[str]) -> dict[str, str]:
-        return {
-            field: name
-            for field, pattern in patterns.items()
-            for name in reversed(header)
-            if re.fullmatch(pattern, squash(name[:100]))
-        }
-
-    with damage_explained():
-        table = open_table(stream, None, lambda cells: len(matches(cells)))
-        names = matches(table.header)
-        if "day" not in names:
-            raise Refusal("No column holds the date. Call it “date”.")
-        frames: list[pl.DataFrame] = []
-        for batch in table.sample_and_batches()[1]:
-            frames.append(batch.select(LINE, PROBLEM, **{k: pl.col(v) for k, v in names.items()}))
-            if sum(map(len, frames)) > MAX_ROWS:
-                raise TooLarge(f"The file has more than {MAX_ROWS:,} rows.")
-    rows = pl.concat(frames)
+    rows, names = read_columns(stream, patterns, MAX_ROWS)
+    if "day" not in names:
+        raise Refusal("No column holds the date. Call it “date”.")
     # A row of units below the header, or of totals at the end, has no figure for a date.
     is_edge = pl.col(LINE).is_in([rows[LINE][0], rows[LINE][-1]]) & (pl.len() > 1)
     rows = rows.filter(~is_edge | pl.col("day").str.contains(r"\d").fill_null(False))
-    orders = [order] if order else possible_orders(rows["day"])
-    if len(orders) in (0, 2):
-        choices = dict.fromkeys(("day-first", "month-first"), "")
-        raise NeedsOption("The dates can be read day first or month first.", "date_order", choices)
+    order = order or order_of(rows["day"])
     for field in names.keys() & {"day", "last_day"}:
-        rows = rows.with_columns(read_stamps(rows[field], orders[0])["wall"].dt.date().alias(field))
+        rows = rows.with_columns(read_stamps(rows[field], order)["wall"].dt.date().alias(field))
     broken = rows.filter(pl.col("day").is_null() | pl.col(PROBLEM).is_not_null())
     if broken.height:
         cause = broken[PROBLEM][0] or "the date cannot be read"
@@ -131,9 +110,11 @@ def _store(
 ) -> int:
     statement = insert(table)
     newer = {name: statement.excluded[name] for name in rows.columns}
+    differs = or_(*(getattr(table, name).is_distinct_from(it) for name, it in newer.items()))
     keys = list(table.__table__.primary_key)
-    session.execute(
-        statement.on_conflict_do_update(index_elements=keys, set_=newer), rows.to_dicts()
-    )
+    upsert = statement.on_conflict_do_update(index_elements=keys, set_=newer, where=differs)
+    if changed := session.connection().scalars(upsert.returning(table.day), rows.to_dicts()).all():
+        # Events are known ahead, so forecasts that start before one use it too.
+        mark_outdated(session, min(changed) if table is Weather else date.min)
     audit.record(session, by, audit.Action.SETTINGS, f"Loaded {rows.height:,} {what}")
     return rows.height

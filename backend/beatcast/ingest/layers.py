@@ -56,8 +56,11 @@ def load_layers(
 
 def remove_layer(session: Session, by: Caller, name: str) -> None:
     agency = lock_agency(session, wait=False)
-    if not session.scalar(delete(Layer).where(Layer.name == name).returning(Layer.id)):
+    kind = session.scalar(delete(Layer).where(Layer.name == name).returning(Layer.kind))
+    if kind is None:
         raise NotFound(f"There is no layer named {name}.")
+    if kind is LayerKind.PLACES:
+        mark_outdated(session, date.min)
     relocate(session, agency)
     audit.record(session, by, audit.Action.SETTINGS, f"Removed the layer {name}")
 

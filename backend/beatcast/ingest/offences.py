@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 
 from sqlalchemy.orm import Session
 
 from beatcast.domain import Caller, fold
 from beatcast.errors import NotFound, Refusal
 from beatcast.store import audit
+from beatcast.store.forecasts import mark_outdated
 from beatcast.store.offences import (
     Offence,
     OffenceGroup,
@@ -96,6 +98,7 @@ def move_to_group(session: Session, by: Caller, offence_id: int, name: str) -> N
         name=name, sensitive=old.sensitive, police_initiated=old.police_initiated
     )
     session.flush()
+    _outdate_forecasts(session, old.feeds_forecasts, offence.group)
     if not any(other.group is old for other in all_offences(session)):
         session.delete(old)
     audit.record(session, by, audit.Action.SETTINGS, f"Moved {offence.label} to the group {name}")
@@ -107,7 +110,15 @@ def mark_group(
     group = session.get(OffenceGroup, group_id)
     if group is None:
         raise NotFound("There is no such group.")
+    fed_forecasts = group.feeds_forecasts
     group.sensitive, group.police_initiated = sensitive, police_initiated
+    _outdate_forecasts(session, fed_forecasts, group)
     marks = ["sensitive"] * sensitive + ["police-initiated"] * police_initiated
     summary = f"Marked {group.name} as {' and '.join(marks) or 'ordinary'}"
     audit.record(session, by, audit.Action.SETTINGS, summary)
+
+
+def _outdate_forecasts(session: Session, fed_forecasts: bool, group: OffenceGroup) -> None:
+    """Every forecast takes the other ordinary offences as inputs."""
+    if group.feeds_forecasts != fed_forecasts:
+        mark_outdated(session, date.min)

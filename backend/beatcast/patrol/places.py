@@ -1,7 +1,7 @@
 """A place is a square of the fixed grid: the finest that a supervisor may see incidents in."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +21,8 @@ from beatcast.store.layers import place_names, shapes_of
 Position = tuple[float, float]
 ROWS = 1_000_000
 SIDES = ("east", "NE", "north", "NW", "west", "SW", "south", "SE")
+# A square and the eight beside it, in steps east and north.
+AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
 
 
 def key_of(x: ArrayLike, y: ArrayLike) -> Ints:
@@ -53,10 +55,13 @@ class Territory:
         self.outline = outline
         self.area: BaseGeometry = shapely.make_valid(self.projection.shape_in_metres(outline))
 
-    def keys(self, positions: Sequence[Position]) -> Ints:
-        metres = self.projection.to_metres(*np.reshape(positions, (-1, 2)).T)
+    def metres(self, positions: Sequence[Position]) -> Floats:
+        found = self.projection.to_metres(*np.reshape(positions, (-1, 2)).T)
         # Far from the projection's zone there are no finite metres.
-        return key_of(*np.clip(np.nan_to_num(metres), 0, 1e8))
+        return np.asarray(np.clip(np.nan_to_num(np.column_stack(found)), 0, 1e8))
+
+    def keys(self, positions: Sequence[Position]) -> Ints:
+        return key_of(*self.metres(positions).T)
 
     def places_at(self, positions: Sequence[Position]) -> Ints:
         keys = self.keys(positions)
@@ -76,16 +81,20 @@ class Territory:
         return [[(x, y) for x, y in ring] for ring in corners.tolist()]
 
     def names(self, positions: Sequence[Position]) -> list[str]:
-        """By their streets, or else by latitude and longitude. Namesakes get their side."""
-        found = place_names(self._session, positions)
-        names = [it or f"{y:.4f}, {x:.4f}" for it, (x, y) in zip(found, positions, strict=True)]
-        centres, namesakes = centres_of(self.keys(positions)), defaultdict(list)
-        for at, name in enumerate(names):
-            namesakes[frozenset(name.split(" & "))].append(at)
-        for group in namesakes.values():
-            for at, (east, north) in zip(
-                group, centres[group] - centres[group].mean(0), strict=True
-            ):
-                if east or north:
-                    names[at] += f" ({SIDES[round(math.atan2(north, east) / (math.pi / 4))]} side)"
-        return names
+        """By their streets. One with a namesake beside it gets its side, in whatever list."""
+        keys = self.keys(positions).tolist()
+        blocks = (np.array(keys, int)[:, None] + AROUND @ (ROWS, 1)).tolist()
+        pool = sorted({key for block in blocks for key in block})
+        found = dict(zip(pool, place_names(self._session, self.positions(pool)), strict=True))
+        streets = {key: set((name or "").split(" & ")) for key, name in found.items()}
+        names = {}
+        for key, block in zip(keys, blocks, strict=True):
+            east, north = -AROUND[[streets[it] == streets[key] for it in block]].sum(axis=0)
+            side = f" ({SIDES[round(math.atan2(north, east) / (math.pi / 4))]} side)"
+            names[key] = found[key] and f"{found[key]}{side * bool(east or north)}"
+        # Along a road without crossings, only the coordinates tell places apart.
+        uses = Counter(names.values())
+        return [
+            name if name and uses[name] == 1 else f"{name or ''} {y:.4f}, {x:.4f}".strip()
+            for name, (x, y) in zip(map(names.get, keys), positions, strict=True)
+        ]

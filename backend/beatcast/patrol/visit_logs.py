@@ -1,6 +1,5 @@
 """Reads a log of visits from any table, and sets it against the plans."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import IO
@@ -11,13 +10,12 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from beatcast.domain import CELL_METRES, DateOrder, Precision
-from beatcast.errors import NeedsOption, Refusal, TooLarge
-from beatcast.ingest.files.container import damage_explained
-from beatcast.ingest.files.formats import open_table
+from beatcast.errors import Refusal
 from beatcast.ingest.files.table import LINE, PROBLEM
-from beatcast.ingest.reading.dates import clock_unit, possible_orders, read_clock, read_stamps
+from beatcast.ingest.reading.dates import clock_unit, read_clock, read_stamps
 from beatcast.ingest.reading.times import instants, local, with_clock
-from beatcast.ingest.reading.values import given, numbers, squash
+from beatcast.ingest.reading.values import given, numbers
+from beatcast.ingest.small_tables import POSITION_COLUMNS, order_of, read_columns
 from beatcast.patrol.places import Territory, centres_of, key_of
 from beatcast.store.patrol import Plan, Visit, visits_in_force
 
@@ -28,8 +26,7 @@ COLUMNS = {
     "start": r"(visit)?(start\w*|arriv\w*|datetime|timestamp|time|onscene)",
     "date": r"(visit|start)?(date|day)",
     "minutes": r"(delivered|visit)?(minutes|mins?|duration(min\w*)?)(delivered)?",
-    "longitude": r"longitude|long?|lng",
-    "latitude": r"latitude|lat",
+    **POSITION_COLUMNS,
     "car": r"car|unit|vehicle|callsign",
 }
 
@@ -46,13 +43,16 @@ class Logged(BaseModel):
 
 def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFrame:
     """With at, day, minutes (null where blank), longitude, latitude and car."""
-    rows = _rows(stream)
-    dates = rows["date" if "date" in rows.columns else "start"]
-    orders = [order] if order else possible_orders(dates)
-    if len(orders) in (0, 2):
-        choices = dict.fromkeys(("day-first", "month-first"), "")
-        raise NeedsOption("The dates can be read day first or month first.", "date_order", choices)
-    stamps = instants(read_stamps(dates, orders[0]), zone, False)
+    rows, names = read_columns(stream, COLUMNS, MOST_ROWS)
+    missing = {"minutes", "longitude", "latitude"} - names.keys()
+    missing |= set() if names.keys() & {"start", "date"} else {"start"}
+    if missing:
+        raise Refusal(
+            f"No column is named {' or '.join(sorted(missing))}. A log needs start "
+            "(date and time), minutes, longitude and latitude, and may have car."
+        )
+    dates = rows["date" if "date" in names else "start"]
+    stamps = instants(read_stamps(dates, order or order_of(dates)), zone, False)
     if {"date", "start"} <= {*rows.columns}:
         stamps = with_clock(
             stamps, read_clock(rows["start"], clock_unit(rows["start"], False)), zone
@@ -85,34 +85,6 @@ def read_log(stream: IO[bytes], zone: str, order: DateOrder | None) -> pl.DataFr
     return log.with_columns(pl.col("minutes").cast(int), day=day)
 
 
-def _rows(stream: IO[bytes]) -> pl.DataFrame:
-    def matches(header: Sequence[str]) -> dict[str, str]:
-        found = {
-            name: field
-            for field, pattern in COLUMNS.items()
-            for name in header
-            if re.fullmatch(pattern, squash(name[:100]))
-        }
-        return {field: name for name, field in reversed(found.items())}
-
-    with damage_explained():
-        table = open_table(stream, None, lambda cells: len(matches(cells)))
-        names = matches(table.header)
-        missing = {"minutes", "longitude", "latitude"} - names.keys()
-        missing |= set() if names.keys() & {"start", "date"} else {"start"}
-        if missing:
-            raise Refusal(
-                f"No column is named {' or '.join(sorted(missing))}. A log needs start "
-                "(date and time), minutes, longitude and latitude, and may have car."
-            )
-        frames: list[pl.DataFrame] = []
-        for batch in table.sample_and_batches()[1]:
-            frames.append(batch.select(LINE, PROBLEM, **{k: pl.col(v) for k, v in names.items()}))
-            if sum(map(len, frames)) > MOST_ROWS:
-                raise TooLarge(f"A log may have {MOST_ROWS:,} rows. Send it in parts.")
-    return pl.concat(frames)
-
-
 def apply_log(
     session: Session, territory: Territory, plans: Sequence[Plan], log: pl.DataFrame
 ) -> Logged:
@@ -122,8 +94,7 @@ def apply_log(
     """
     rows = log.drop_nulls("minutes")
     result = Logged(blank=log.height - rows.height)
-    metres = territory.projection.to_metres(rows["longitude"], rows["latitude"])
-    points = np.clip(np.nan_to_num(np.column_stack(metres)), 0, 1e8)
+    points = territory.metres(rows.select("longitude", "latitude").rows())
     keys, by_id = key_of(*points.T), {plan.id: plan for plan in plans}
     days = rows["day"].unique().sort().to_list()
     stored = (
