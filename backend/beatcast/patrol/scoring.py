@@ -11,13 +11,16 @@ from pydantic import BaseModel
 from scipy.stats import binomtest
 from sqlalchemy.orm import Session
 
-from beatcast.analysis.arrays import Flags
+from beatcast.analysis.arrays import Ints
 from beatcast.patrol.orders import Outlook
 from beatcast.patrol.places import Position, Territory, key_of
 from beatcast.patrol.shifts import MINUTE
 from beatcast.store.incidents import Selection
 from beatcast.store.patrol import Plan
 from beatcast.store.windows import read_windows
+
+# From the day on which a shift starts to the last day that it can touch.
+LONGEST_REACH = timedelta(days=2)
 
 
 class Score(BaseModel):
@@ -54,10 +57,10 @@ class Scorer:
         self._territory, zone = territory, territory.agency.timezone
         self.plans = [plan for plan in plans if self._can_score(plan)]
         days = [plan.day for plan in self.plans] or [territory.last_day]
-        first, last = min(days), max(days) + timedelta(days=2)
+        first, last = min(days), max(days) + LONGEST_REACH
         dated = replace(selection, first_day=first, last_day=last, weekdays=range(1, 8))
         hour = pl.col("start").dt.convert_time_zone(zone).dt.truncate("1h")
-        rows = read_windows(session, dated, zone).drop_nulls("x")
+        rows = read_windows(session, dated, zone).drop_nulls("x").sort("day")
         self._rows = rows.with_columns(at=hour.dt.convert_time_zone("UTC") + 30 * MINUTE)
         self._keys = key_of(rows["x"], rows["y"])
 
@@ -66,23 +69,28 @@ class Scorer:
         last = (ends - MINUTE).astimezone(ZoneInfo(self._territory.agency.timezone)).date()
         return bool(plan.issued_at) and plan.begins < ends and last <= self._territory.last_day
 
-    def _during(self, plan: Plan) -> Flags:
+    def _during(self, plan: Plan) -> Ints:
+        """The rows in the plan's time. Only its own days are searched: a trial has many plans."""
+        days = self._rows["day"]
+        first = days.search_sorted(plan.day, "left")
+        rows = self._rows[first : days.search_sorted(plan.day + LONGEST_REACH, "right")]
         timed = pl.col("at").is_between(plan.begins, plan.replaced_from or plan.ends, "left")
         is_during = timed.fill_null(pl.col("day") == plan.day)
         is_planned_for = pl.col("offence_id").is_in(plan.outlook["offence_ids"])
-        return self._rows.select(is_during & is_planned_for).to_series().to_numpy()
+        return first + np.flatnonzero(rows.select(is_during & is_planned_for).to_series())
 
-    def _within(self, plan: Plan, positions: Sequence[Position]) -> Flags:
-        return self._during(plan) & np.isin(self._keys, self._territory.keys(positions))
+    def _within(self, plan: Plan, positions: Sequence[Position]) -> Ints:
+        rows = self._during(plan)
+        return rows[np.isin(self._keys[rows], self._territory.keys(positions))]
 
     def score(self, plans: Sequence[Plan]) -> Score:
         """An incident counts once, however many of the plans it falls in."""
         during, planned, counted = np.zeros((3, self._rows.height), bool)
         for plan in plans:
             outlook = Outlook(**plan.outlook)
-            during |= self._during(plan)
-            planned |= self._within(plan, [place.position for place in outlook.places])
-            counted |= self._within(plan, outlook.count_map)
+            during[self._during(plan)] = True
+            planned[self._within(plan, [place.position for place in outlook.places])] = True
+            counted[self._within(plan, outlook.count_map)] = True
         return Score(
             incidents=during.sum(),
             in_plan=planned.sum(),
@@ -106,7 +114,7 @@ class Scorer:
         for plan in self.plans:
             own = [place for place in Outlook(**plan.outlook).trial if place.held_back == held_back]
             share = ((plan.replaced_from or plan.ends) - plan.begins) / (plan.ends - plan.begins)
-            hit |= self._within(plan, [place.position for place in own])
+            hit[self._within(plan, [place.position for place in own])] = True
             expected += share * sum(place.expected for place in own)
             places |= {place.position for place in own}
         return Arm(places=len(places), expected=expected, incidents=hit.sum())
