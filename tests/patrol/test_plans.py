@@ -13,7 +13,7 @@ from beatcast.disclosure.patrol import changes
 from beatcast.patrol.orders import Order
 from beatcast.patrol.planning import make_plan
 from beatcast_worker.execution import execute
-from tests.support import PLANTED_ELSEWHERE, read_csv, table
+from tests.support import PLANTED_ELSEWHERE, geojson, read_csv, table
 
 # The city's published forecast covers the week from this day.
 DAY = "2025-01-01"
@@ -103,6 +103,18 @@ def test_a_week_of_plans_keeps_to_the_district_the_vetoes_and_the_cap(city):
     assert "weekly cap is the limit" in desk.change(waiting, marks=[mark("pin", full)])
     assert len(desk.get("week", day=DAY)["full"]) == sum(used > 28 for used in spent.values())
 
+    # One crossing, on the east edge of that place. It keeps its side where it is listed alone.
+    x, y = full["position"][0] + 0.00088, full["position"][1]
+    lines = [[[x - 0.01, y], [x + 0.01, y]], [[x, y - 0.01], [x, y + 0.01]]]
+    streets = [
+        {"geometry": {"type": "LineString", "coordinates": line}, "properties": {"name": name}}
+        for line, name in zip(lines, ("A St", "B St"), strict=True)
+    ]
+    city.run("layers", "load", city.file(geojson(*streets), "streets.geojson"))
+    name = "A St & B St (west side)"
+    assert desk.change(waiting, marks=[mark("veto", full)])["marks"][0]["name"] == name
+    assert name in [place["name"] for place in desk.get("week", day=DAY)["full"]]
+
 
 def test_changing_a_plan(city):
     desk, colleague = Desk(city), Desk(city, "supervisor")
@@ -155,7 +167,9 @@ def test_replanning_during_the_shift(city, monkeypatch):
     assert len(set(names)) == len(names)
     assert desk.issue(plan).status_code == 204
     visits = plan["visits"]
-    logs = {visits[0]["id"]: 14, visits[1]["id"]: 0, visits[-1]["id"]: 0}
+    # The long stop uses up one car's minutes, and must cost the others nothing.
+    long_stop = next(visit for visit in visits[1:] if visit["car"] == 1)
+    logs = {visits[0]["id"]: 0, long_stop["id"]: 120, visits[-1]["id"]: 0}
     for number, minutes in logs.items():
         desk.api.put(f"/patrol/visits/{number}", json={"minutes": minutes})
     under_way = visits[len(visits) // 2]
@@ -165,7 +179,7 @@ def test_replanning_during_the_shift(city, monkeypatch):
     stale = desk.change(desk.get(f"plans/{plan['id']}"), cars=3)
     set_clock(now)
     assert "has moved on" in desk.issue(stale).json()["detail"]
-    assert "already had" in desk.change(stale, minutes=30)
+    assert "already had" in desk.change(stale, minutes=20)
     draft = desk.change(stale)
     assert "rest of the shift" in draft["notes"][0]
     assert desk.issue(draft).status_code == 204
@@ -177,9 +191,11 @@ def test_replanning_during_the_shift(city, monkeypatch):
     begun = {visit["id"] for visit in visits if visit["start"] < draft["first_minute"]}
     assert {it["id"]: it["delivered"] for it in old} == dict.fromkeys(begun) | logs
     assert min(visit["start"] for visit in new) > under_way["end"]
-    for car in (1, 2, 3):
+    assert {visit["car"] for visit in new} == {2, 3}
+    for car in (2, 3):
         made = [it for it in old + new if it["car"] == car and it["delivered"] != 0]
-        assert sum((it["delivered"] or it["minutes"]) + it["travel_minutes"] for it in made) <= 120
+        used = sum((it["delivered"] or it["minutes"]) + it["travel_minutes"] for it in made)
+        assert 90 < used <= 120
 
 
 def test_a_plan_tells_a_supervisor_nothing_new(city):
@@ -208,11 +224,15 @@ def test_a_plan_tells_a_supervisor_nothing_new(city):
     assert ("Robbery", "2024-12-20T14:00-06:00") in [
         (it["offence"], it["occurred"]) for it in recent["incidents"]
     ]
+    briefed = [
+        it.get("recent", day="2024-12-21", shift="Day") for it in (admin, Desk(city, "supervisor"))
+    ]
+    assert briefed[0] == briefed[1]
     assert min(it["occurred"] for it in recent["incidents"]) >= "2024-12-18"
     assert desk.get("recent", day="1900-01-01", shift="Day")["incidents"] == []
     main = plan["places"][0]["main_offence"]
     city.sql("UPDATE offence_groups SET sensitive = true WHERE name = :name", name=main)
-    assert main not in json.dumps(desk.get(f"plans/{plan['id']}"))
+    assert main not in json.dumps([it.get(f"plans/{plan['id']}") for it in (desk, admin)])
 
 
 def test_following_up(city):

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -24,7 +25,7 @@ def problems(draw):
     seed, length = draw(st.integers(0, 999)), draw(st.integers(15, 720))
     random, places = np.random.default_rng(seed), draw(st.integers(1, 30))
     harm = random.exponential(size=(places, 1)) * random.uniform(size=(places, length))
-    return problem_of(
+    problem = problem_of(
         harm,
         cars=draw(st.integers(1, 5)),
         minutes=draw(st.integers(15, length) | st.just(length) | st.integers(15, min(length, 40))),
@@ -33,6 +34,10 @@ def problems(draw):
         pins=draw(st.integers(0, 2)),
         seed=seed,
     )
+    by_car = random.permutation(
+        [problem.minutes, *random.integers(0, problem.minutes, problem.cars - 1)]
+    )
+    return replace(problem, by_car=by_car.tolist()) if draw(st.booleans()) else problem
 
 
 @settings(max_examples=120)
@@ -43,7 +48,7 @@ def test_no_plan_breaks_a_limit(problem, seed):
     assert {stop.car for stop in stops} <= set(range(1, problem.cars + 1))
     for car in {stop.car for stop in stops}:
         own = [stop for stop in stops if stop.car == car]
-        assert sum(stop.minutes + stop.drive for stop in own) <= problem.minutes
+        assert sum(stop.minutes + stop.drive for stop in own) <= problem.budgets[car - 1]
         assert own[0].start >= own[0].drive == FIRST_DRIVE
         assert own[-1].start + own[-1].minutes <= problem.length
         for before, stop in pairwise(own):
@@ -63,6 +68,12 @@ def test_many_cars_are_all_used_and_never_meet():
     assert len({stop.car for stop in stops}) == 30
     for a, b in pairwise(sorted(stops, key=lambda stop: (stop.place, stop.start))):
         assert a.place != b.place or a.start + a.minutes <= b.start
+
+
+def test_each_car_fills_its_own_minutes():
+    problem = problem_of(np.ones((40, 480)), cars=4, minutes=60, across=200)
+    stops = solve(replace(problem, by_car=[14, 60, 15, 30]), 0)
+    assert Counter(stop.car for stop in stops) == {2: 4, 3: 1, 4: 2}
 
 
 def test_a_seed_repeats_its_plan_and_another_does_not():

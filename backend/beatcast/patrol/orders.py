@@ -56,8 +56,8 @@ class Order(BaseModel):
     selection: Selection
     forecast_ids: list[int]
     base: tuple[int, int] | None
-    # During a shift: the most free minutes that a car has had, and when the visits under way end.
-    spent: int = 0
+    # During a shift: the free minutes that each car has had, and when the visits under way end.
+    spent: dict[int, int] = {}
     busy_until: datetime | None = None
 
     @property
@@ -69,22 +69,27 @@ class Order(BaseModel):
         return (self.duty.ends - self.free_from) // MINUTE
 
     @property
-    def minutes(self) -> int:
-        """What each car can still give."""
-        left = self.wishes.minutes - self.spent
-        return min(left, self.length) if self.spent else left
+    def budgets(self) -> list[int]:
+        """The minutes that each car can still give."""
+        left = [self.wishes.minutes - had for had in self._spent_by_car()]
+        return [max(0, min(it, self.length)) for it in left] if self.spent else left
+
+    @property
+    def visits(self) -> int:
+        """The most that the cars can make."""
+        return sum(budget // LEAST_MINUTES for budget in self.budgets)
 
     def refuse_impossible(self) -> None:
-        cars, minutes, length = self.wishes.cars, self.minutes, self.length
+        cars, minutes, length = self.wishes.cars, max(self.budgets), self.length
         pins = sum(mark.kind == "pin" for mark in self.wishes.marks)
         if length < LEAST_MINUTES:
             raise Refusal(
                 f"The shift's length is the limit: its {length} minutes left hold no visit."
             )
-        if self.spent and minutes < LEAST_MINUTES:
+        if minutes < LEAST_MINUTES and (had := min(self._spent_by_car())):
             raise Refusal(
-                f"The free minutes are the limit: a car has already had {self.spent} in this "
-                f"shift. For another visit, enter at least {self.spent + LEAST_MINUTES}."
+                f"The free minutes are the limit: every car has already had {had} or more in this "
+                f"shift. For another visit, enter at least {had + LEAST_MINUTES}."
             )
         if minutes < LEAST_MINUTES:
             raise Refusal(
@@ -97,16 +102,19 @@ class Order(BaseModel):
                 f"The shift's length is the limit: it has {length} minutes{left}, "
                 f"so a car cannot have {minutes} free."
             )
-        if cars * minutes > MOST_MINUTES_IN_ALL:
+        if sum(self.budgets) > MOST_MINUTES_IN_ALL:
             raise Refusal(
                 f"One plan can hold {MOST_MINUTES_IN_ALL:,} free minutes, and these cars have "
-                f"{cars * minutes:,}. Plan each district by itself."
+                f"{sum(self.budgets):,}. Plan each district by itself."
             )
-        if pins > (visits := cars * (minutes // LEAST_MINUTES)):
+        if pins > self.visits:
             raise Refusal(
-                f"The free minutes are the limit: {cars} car(s) with {minutes} minutes can make "
-                f"{visits} visit(s), and {pins} places are pinned. Unpin some, or add a car."
+                f"The free minutes are the limit: {cars} car(s) can make {self.visits} visit(s) "
+                f"with them, and {pins} places are pinned. Unpin some, or add a car."
             )
+
+    def _spent_by_car(self) -> list[int]:
+        return [self.spent.get(car, 0) for car in range(1, self.wishes.cars + 1)]
 
 
 class Prospect(BaseModel):

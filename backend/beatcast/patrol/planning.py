@@ -13,7 +13,7 @@ from beatcast.errors import Refusal
 from beatcast.patrol import plans, wording
 from beatcast.patrol.orders import Order, Outlook, Prospect, TrialPlace
 from beatcast.patrol.places import Territory, centres_of
-from beatcast.patrol.problem import LEAST_MINUTES, SHORTEST_VISIT, Problem, Stop
+from beatcast.patrol.problem import SHORTEST_VISIT, Problem, Stop
 from beatcast.patrol.risk import assess
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import MINUTE, week_hours_of, week_of
@@ -96,7 +96,7 @@ class Planner:
         worth = 1 - (1 - WORTH_AT_THE_CAP) * (1 - left / self.rules.weekly_cap)
         pinned, vetoed = np.isin(risk.keys, pins), np.isin(risk.keys, vetoes)
         self.capped = left < SHORTEST_VISIT
-        self.visits = wishes.cars * (order.minutes // LEAST_MINUTES)
+        self.visits = order.visits
         self.trial, self.held = self._trial(vault, ~pinned & ~vetoed)
         self.open = ~(vetoed | self.capped | self.held) & (pinned | (self.harm > 0))
         self._refuse_closed()
@@ -111,7 +111,8 @@ class Planner:
             allowance=left[self.chosen],
             pinned=pinned[self.chosen],
             cars=wishes.cars,
-            minutes=order.minutes,
+            minutes=max(order.budgets),
+            by_car=order.budgets,
         )
 
     def _trial(self, vault: Vault, unmarked: Flags) -> tuple[Ints, Flags]:

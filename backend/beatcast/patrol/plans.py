@@ -108,12 +108,12 @@ def minutes_taken(
 
 def begin_at(session: Session, order: Order, now: datetime) -> None:
     """The visits that have begun by then stand, and count against their cars' free minutes."""
-    order.begins, spent = order.duty.begins(now), Counter[int | None]()
+    order.begins, spent = order.duty.begins(now), Counter[int]()
     begun = [it for it in _in_force(session, order.duty) if it.start < order.begins]
     made = [visit for visit in begun if visit.counted_minutes]
     for visit in made:
-        spent[visit.car] += visit.counted_minutes + visit.travel_minutes
-    order.spent = max(spent.values(), default=0)
+        spent[visit.car or 0] += visit.counted_minutes + visit.travel_minutes
+    order.spent = dict(spent)
     order.busy_until = max([order.begins, *map(_end, made)])
 
 

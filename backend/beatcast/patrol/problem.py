@@ -4,7 +4,7 @@ The shift is cut into equal parts. A visit covers the harm expected at its place
 place gets one visit in a part at most, and each car spreads its visits evenly over the parts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -35,7 +35,10 @@ class Stop(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """`harm` is by place and minute. `allowance` is what the weekly cap leaves of each place."""
+    """`harm` is by place and minute. `allowance` is what the weekly cap leaves of each place.
+
+    `minutes` is the most that a car can give. Where some have less, `by_car` has each one's.
+    """
 
     harm: Floats
     drive: Ints
@@ -43,6 +46,11 @@ class Problem:
     pinned: Flags
     cars: int
     minutes: int
+    by_car: Sequence[int] = ()
+
+    @property
+    def budgets(self) -> list[int]:
+        return list(self.by_car) or [self.minutes] * self.cars
 
     @property
     def length(self) -> int:

@@ -12,6 +12,7 @@ from ortools.util.optional_boolean_pb2 import BOOL_FALSE, BOOL_TRUE
 from beatcast.analysis.arrays import Floats, Ints
 from beatcast.patrol.problem import (
     FIRST_DRIVE,
+    LEAST_MINUTES,
     LONGEST_VISIT,
     MOST_VISITS_TO_A_PLACE,
     REPEAT_WORTH,
@@ -49,16 +50,21 @@ def solve(problem: Problem, seed: int) -> list[Stop]:
     random = np.random.default_rng(seed)
     # A minute above the shortest is set aside for each visit, so that lengths can vary.
     reserved = min(SHORTEST_VISIT + 1, int(np.diff(problem.edges).min()))
-    reserved = max(SHORTEST_VISIT, min(reserved, problem.minutes - FIRST_DRIVE))
+    tightest = min(budget for budget in problem.budgets if budget >= LEAST_MINUTES)
+    reserved = max(SHORTEST_VISIT, min(reserved, tightest - FIRST_DRIVE))
     offers = _offers(problem, random)
     routes = _team_by_team(problem, offers, reserved)
     if not {*np.flatnonzero(problem.pinned)} <= {place for route in routes for place, _ in route}:
         routes = _team_by_team(problem, offers, SHORTEST_VISIT)
     visited = [place for route in routes for place, _ in route]
     spare = problem.allowance - SHORTEST_VISIT * np.bincount(visited, minlength=len(problem.harm))
+    if len(set(problem.budgets)) == 1:
+        # Among equal cars, the idle ones come last.
+        routes = list(filter(None, routes))
     return [
         stop
-        for car, route in enumerate(filter(None, routes), 1)
+        for car, route in enumerate(routes, 1)
+        if route
         for stop in _timed(problem, car, route, spare, random)
     ]
 
@@ -103,7 +109,7 @@ def _team_by_team(problem: Problem, offers: list[Offer], length: int) -> list[Ro
     """Each team chooses from the best offers that those before it left."""
     size, routes = max(1, MOST_VISITS_AT_ONCE // problem.most_visits), list[Route]()
     while offers and (cars := min(size, problem.cars - len(routes))):
-        team = replace(problem, cars=cars)
+        team = replace(problem, cars=cars, by_car=problem.by_car[len(routes) :][:cars])
         routes += _routes(team, offers[: problem.pinned.sum() + _offers_needed(team)], length)
         made = {visit for route in routes for visit in route}
         offers = [it for it in offers if made.isdisjoint((it.place, part) for part in it.parts)]
@@ -129,7 +135,7 @@ def _routes(problem: Problem, offers: list[Offer], length: int) -> list[Route]:
     # Driving costs next to nothing, and only settles ties.
     model.SetArcCostEvaluatorOfAllVehicles(model.RegisterTransitMatrix(drive.tolist()))
     minutes = model.RegisterTransitMatrix(busy.tolist())
-    model.AddDimension(minutes, 0, problem.minutes, True, "busy")
+    model.AddDimensionWithVehicleCapacity(minutes, 0, problem.budgets, True, "busy")
     model.AddDimension(minutes, problem.length, problem.length, True, "clock")
     slots = problem.visits_per_part * (len(problem.edges) - 1) + 1
     model.AddConstantDimensionWithSlack(1, slots, slots, True, "slot")
@@ -187,7 +193,7 @@ def _timed(
 
     extra = random.integers(0, LONGEST_VISIT - SHORTEST_VISIT + 1, len(route))
     longer = random.permutation(np.repeat(np.arange(len(route)), extra))
-    for at in longer[: problem.minutes - lengths.sum() - drives.sum()]:
+    for at in longer[: problem.budgets[car - 1] - lengths.sum() - drives.sum()]:
         lengths[at] += 1
         if spare[places[at]] > 0 and (latest_starts() >= opens).all():
             spare[places[at]] -= 1

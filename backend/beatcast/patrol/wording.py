@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from beatcast.patrol.orders import Order
 from beatcast.patrol.places import Territory
-from beatcast.patrol.problem import MOST_VISITS_TO_A_PLACE, Problem, Stop
+from beatcast.patrol.problem import LEAST_MINUTES, MOST_VISITS_TO_A_PLACE, Problem, Stop
 from beatcast.patrol.risk import Risk
 from beatcast.store.forecasts import Forecast
 
@@ -62,9 +62,10 @@ def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> li
 
 
 def earlier_notes(order: Order) -> list[str]:
+    left = " to ".join(map(str, sorted({min(order.budgets), max(order.budgets)})))
     note = (
-        f"This plan is for the rest of the shift. Cars have had up to {order.spent} of their "
-        f"{order.wishes.minutes} free minutes, so each gets up to {order.minutes} more. "
+        "This plan is for the rest of the shift. Each car gets what is left of its own "
+        f"{order.wishes.minutes} free minutes, which is {left}. "
         "The earlier visits and their logs are under Follow-up."
     )
     return [note] if order.spent else []
@@ -74,7 +75,10 @@ def limit_notes(problem: Problem, stops: Sequence[Stop], capped: int) -> list[st
     notes = []
     if capped:
         notes.append(f"{capped} of the top places reached the weekly cap, and got no visit.")
-    if idle := problem.cars - len({stop.car for stop in stops}):
+    able = sum(budget >= LEAST_MINUTES for budget in problem.budgets)
+    if spent := problem.cars - able:
+        notes.append(f"{spent} car(s) have too few free minutes left for another visit.")
+    if idle := able - len({stop.car for stop in stops}):
         notes.append(
             f"{idle} car(s) have no visits. The places are the limit: each may have "
             f"{MOST_VISITS_TO_A_PLACE} visits in a shift, within its weekly cap."

@@ -11,13 +11,14 @@ from pydantic import BaseModel
 from shapely.geometry.base import BaseGeometry
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
-from beatcast.disclosure.incidents import ExactIncident, MaskedIncident, newest
+from beatcast.disclosure.incidents import MaskedIncident, newest
 from beatcast.disclosure.patrol import scope
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import LayerKind
+from beatcast.domain import LayerKind, Role
 from beatcast.patrol.places import Position
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import instant
+from beatcast.store.layers import place_names
 from beatcast.store.patrol import shapes_within
 
 LOOKING_BACK = timedelta(hours=72)
@@ -35,7 +36,7 @@ class Recent(BaseModel):
     missing_hours: int
     is_cut_short: bool
     by_offence: dict[str, int]
-    incidents: list[ExactIncident | MaskedIncident]
+    incidents: list[MaskedIncident]
 
 
 class Stroke(BaseModel):
@@ -46,7 +47,9 @@ class Stroke(BaseModel):
 
 
 def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
+    """As a supervisor sees them, whoever asks: a briefing is printed and handed to officers."""
     duty, _ = scope.find_shift(gate, request)
+    gate = gate.as_role(Role.SUPERVISOR)
     territory = scope.territory_for(gate, duty.district)
     zone = territory.agency.timezone
     until = min(duty.starts, instant(territory.last_day + timedelta(days=1), "00:00", zone))
@@ -55,7 +58,7 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
     # Naming the weekdays leaves out incidents that are dated only by month.
     dated = gate.select(IncidentFilter(district=duty.district, weekdays="1234567"))
     selection = replace(dated, first_day=first.date(), last_day=last.date())
-    listed: list[ExactIncident | MaskedIncident] = [*newest(gate, selection, MOST_LISTED)]
+    listed = [it for it in newest(gate, selection, MOST_LISTED) if isinstance(it, MaskedIncident)]
 
     def when(written: str) -> datetime:
         has_time = "T" in written
@@ -65,14 +68,15 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
             else instant(date.fromisoformat(written), "12:00", zone)
         )
 
-    rules = get_rules(gate.open(Permission.READ_PLANS))
+    session = gate.open(Permission.READ_PLANS)
+    rules = get_rules(session)
     weights = {offence.label: rules.weight_of(offence.group.name) for offence in gate.offences}
     incidents = [it for it in listed if since <= when(it.occurred) < until]
     incidents.sort(key=lambda it: -weights[it.offence])
     # A street may be miles long. The crossing is the square's too, so it tells nothing more.
-    masked = [it for it in incidents if isinstance(it, MaskedIncident) and it.street][:MOST_CROSSED]
-    centres = [(it.longitude or 0, it.latitude or 0) for it in masked]
-    for incident, name in zip(masked, territory.names(centres), strict=True):
+    crossed = [it for it in incidents if it.street][:MOST_CROSSED]
+    centres = [(it.longitude or 0, it.latitude or 0) for it in crossed]
+    for incident, name in zip(crossed, place_names(session, centres), strict=True):
         incident.street = name
     return Recent(
         since=first,

@@ -13,7 +13,7 @@ from beatcast.disclosure.forecasts import get_forecast
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.patrol import scope
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES
+from beatcast.domain import CELL_METRES, Role
 from beatcast.errors import NotFound
 from beatcast.patrol.orders import Mark, Outlook, Prospect, Resources, Wishes
 from beatcast.patrol.places import Position, Territory, centres_of, key_of
@@ -119,8 +119,8 @@ def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
 def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
     territory = scope.territory_for(gate, plan.district)
     zone, outlook = ZoneInfo(territory.agency.timezone), Outlook(**plan.outlook)
-    # An offence may have been marked as sensitive since.
-    may_tell = gate.labels.keys() >= set(outlook.offence_ids)
+    # An offence may have been marked as sensitive since, and anyone's copy may be handed out.
+    may_tell = gate.as_role(Role.SUPERVISOR).labels.keys() >= set(outlook.offence_ids)
     has_odds = may_tell and not outlook.is_thin
     counts = past_year(gate, territory, plan.district, plan.day)
 
