@@ -16,7 +16,7 @@ from beatcast.simulation.city import CENTRE, PROJECTION, TIMEZONE
 from beatcast.simulation.incidents import Simulation
 from beatcast.simulation.offences import EMERGING
 from beatcast_worker.tasks.analyses import run_analysis
-from beatcast_worker.tasks.hot_spots import emerging
+from beatcast_worker.tasks.emerging import emerging
 from tests.support import read_csv, spread_rows, table
 
 TINY = "-98.650,39.798,-98.6495,39.798,-98.6495,39.7985"

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from beatcast.errors import Refusal
-from beatcast_worker.tasks.patterns import ANALYSES
+from beatcast_worker.tasks.analyses import ANALYSES
 from tests.patterns import planted
 from tests.service.test_jobs import ended
 from tests.support import PLANTED_ELSEWHERE, spread_rows, table, wait_until
@@ -50,6 +50,12 @@ def test_series_and_the_chord(city, serve):
     assert (suggested["keys"], suggested["beats_chance"]) == (keys, True)
     beats = ask(central, "/patterns/beats")["beats"]
     assert {it["name"] for it in beats} == {f"Central {n}" for n in range(1, 7)}
+    emerging = ask(central, "/counts/emerging")
+    cells = [
+        it["row"] for it in emerging["busiest"] if "hot" in emerging["cells"]["kind"][it["row"]]
+    ]
+    steps_hot = [emerging["cells"]["steps_hot"][row] for row in cells]
+    assert steps_hot == sorted(steps_hot, reverse=True) != steps_hot[::-1]
 
     analyst.post("/series", json={"name": "Roofs", "keys": keys})
     record = ask(analyst, "/patterns/weights")

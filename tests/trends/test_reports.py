@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from beatcast_worker.tasks.trends import ANALYSES
+from beatcast_worker.tasks.analyses import ANALYSES
 from tests.support import geojson, square, table
 
 HEADER = "case,offence,occurred,occurred to,reported,longitude,latitude"

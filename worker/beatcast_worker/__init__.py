@@ -1,1 +1,1 @@
-"""Background work: imports, feeds and forecasts."""
+"""Background work: imports, feeds, forecasts, analyses and patrol plans."""

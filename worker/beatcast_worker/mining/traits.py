@@ -20,12 +20,13 @@ WORD = r"\p{L}{3,}"
 
 
 def with_clock(reports: pl.DataFrame, zone: str) -> pl.DataFrame:
-    """Adds the `window`'s length in hours, and the local `hour` and `weekday` of its middle."""
+    """Adds the `window`'s length in hours, the local `hour` of its middle, and the `weekday`."""
     length = pl.col("end") - pl.col("start")
-    middle = (pl.col("start") + length / 2).dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    middle = (pl.col("start") + length / 2).dt.convert_time_zone(zone)
     window = length.dt.total_minutes() / 60
-    return reports.with_columns(window=window, middle=middle).with_columns(
-        hour=pl.col("middle").dt.hour() + pl.col("middle").dt.minute() / 60,
+    return reports.with_columns(
+        window=window,
+        hour=middle.dt.hour() + middle.dt.minute() / 60,
         weekday=pl.when(~pl.col("by_month")).then(pl.col("day").dt.weekday()),
     )
 

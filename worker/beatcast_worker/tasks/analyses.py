@@ -10,9 +10,23 @@ from beatcast.domain import Progress
 from beatcast.store.agency import get_agency, lock_agency
 from beatcast.store.analyses import Analysis, key_of
 from beatcast.store.vault import Vault
+from beatcast_worker.tasks import clusters, emerging, near_repeats, outlook, rules, series
 
 # Called with the order as JSON.
 Analyse = Callable[[Session, Vault, dict[str, Any], Progress], BaseModel]
+
+ANALYSES: dict[str, Analyse] = {
+    "emerging": emerging.emerging,
+    "outlook": outlook.outlook,
+    "alerts": outlook.alerts,
+    "near-repeats": near_repeats.near_repeats,
+    "similar-cases": series.similar_cases,
+    "suggested-series": series.suggest_series,
+    "series-record": series.learn_from_series,
+    "cluster-spots": clusters.find_spots,
+    "beat-groups": clusters.group_beats,
+    "rules": rules.mine_rules,
+}
 
 
 def run_analysis(

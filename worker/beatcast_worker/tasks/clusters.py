@@ -14,8 +14,8 @@ from sqlalchemy.orm import Session
 from beatcast.analysis.aoristic import is_timed, week_hours_by
 from beatcast.analysis.area import containing
 from beatcast.analysis.arrays import Floats
-from beatcast.disclosure.filters import district_area
 from beatcast.disclosure.patterns import BeatOrder, SpotOrder
+from beatcast.disclosure.surfaces import selected_area
 from beatcast.domain import LayerKind, Progress
 from beatcast.errors import Refusal
 from beatcast.findings.clusters import (
@@ -57,7 +57,7 @@ def find_spots(session: Session, vault: Vault, asked: dict[str, Any], progress: 
     ]
     located = [it.drop_nulls() for it in read]
     points = [it.select("x", "y").to_numpy().astype(float) for it in located]
-    area_m2, shapes = _area(reader).area, []
+    area_m2, shapes = selected_area(session, order.selection).area, []
     for at, each in enumerate(points):
         progress(at / len(points), f"Finding hot spots: period {at + 1} of {len(points)}")
         shapes.append(spots.outlines(each, area_m2, LEAST_SHARES[order.size]))
@@ -200,18 +200,9 @@ def _read(reader: Reader, selection: Selection, *columns: str) -> pl.DataFrame:
     return pl.concat(it.select(columns) for group in ([nothing], batches) for it in group)
 
 
-def _area(reader: Reader) -> BaseGeometry:
-    """What the order covers, in metres."""
-    selection = reader.order.selection
-    area = reader.projection.shape_in_metres(reader.agency.outline or shapely.Polygon())
-    if selection.districts is not None:
-        area = district_area(reader.session, reader.agency, list(selection.districts))
-    return area.intersection(shapely.from_wkt(selection.area)) if selection.area else area
-
-
 def _beats(reader: Reader) -> tuple[dict[str, BaseGeometry], bool]:
     """Those mostly inside the order's area. Without a layer of beats, squares stand in."""
-    area = _area(reader)
+    area = selected_area(reader.session, reader.order.selection)
     beats = {
         beat.name or f"Beat {number}": reader.projection.shape_in_metres(beat.geometry)
         for number, beat in enumerate(shapes_of(reader.session, LayerKind.BEATS), 1)

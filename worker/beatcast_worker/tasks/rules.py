@@ -1,4 +1,4 @@
-"""The slow analyses of the Patterns page."""
+"""Finds association rules in the earlier incidents, and confirms them in the later ones."""
 
 from typing import Any
 
@@ -13,8 +13,6 @@ from beatcast.store.reports import latest
 from beatcast.store.vault import Vault
 from beatcast_worker.mining import rules
 from beatcast_worker.mining.baskets import baskets_of, sentence
-from beatcast_worker.tasks import clusters, series
-from beatcast_worker.tasks.analyses import Analyse
 from beatcast_worker.tasks.reading import Reader
 
 MOST_FOR_RULES = 300_000
@@ -54,13 +52,3 @@ def mine_rules(session: Session, vault: Vault, asked: dict[str, Any], progress: 
         used=list(dict.fromkeys(item.subject for item in earlier.items)),
         restating=len(rules.implied_offences(earlier)),
     )
-
-
-ANALYSES: dict[str, Analyse] = {
-    "similar-cases": series.similar_cases,
-    "suggested-series": series.suggest_series,
-    "series-record": series.learn_from_series,
-    "cluster-spots": clusters.find_spots,
-    "beat-groups": clusters.group_beats,
-    "rules": mine_rules,
-}

@@ -22,9 +22,9 @@ from beatcast.store.backtests import packed, unpacked
 from beatcast.store.jobs import Job
 from beatcast.store.partial_counts import PartialCount
 from beatcast.store.vault import Vault
-from beatcast_worker.execution import Work, attend, execute
+from beatcast_worker.execution import Work, attend
 from beatcast_worker.mining.bayes import add_counts
-from beatcast_worker.runtime import app, installation
+from beatcast_worker.runtime import app, does, installation
 from beatcast_worker.tasks.analyses import run_analysis
 from beatcast_worker.tasks.classifying import Classifying, likelihoods
 
@@ -33,21 +33,18 @@ log = logging.getLogger(__name__)
 COUNTING_SHARE = 0.6
 
 
-@app.task(name=JobKind.CLASSIFY.value)
-def classify_job(job_id: int) -> None:
-    def work(session: Session, job: Job, progress: Progress) -> None:
-        progress(0.02, "Dividing the reports among the workers")
-        version = get_agency(session).data_version
-        if not partial_counts.parts_of(session, job.id, version):
-            session.add_all(
-                PartialCount(job_id=job.id, data_version=version, first_day=first, last_day=last)
-                for first, last in _steps(session, job).parts()
-            )
-        parts = partial_counts.parts_of(session, job.id, version)
-        session.commit()
-        _send_chord(job, [part for part, is_counted in parts.items() if not is_counted])
-
-    execute(installation(), job_id, work)
+@does(JobKind.CLASSIFY)
+def classify_job(session: Session, job: Job, progress: Progress) -> None:
+    progress(0.02, "Dividing the reports among the workers")
+    version = get_agency(session).data_version
+    if not partial_counts.parts_of(session, job.id, version):
+        session.add_all(
+            PartialCount(job_id=job.id, data_version=version, first_day=first, last_day=last)
+            for first, last in _steps(session, job).parts()
+        )
+    parts = partial_counts.parts_of(session, job.id, version)
+    session.commit()
+    _send_chord(job, [part for part, is_counted in parts.items() if not is_counted])
 
 
 @app.task(name="classify-map", ignore_result=False)

@@ -1,4 +1,4 @@
-"""The slow analyses of the Map page."""
+"""Tests each time step for hot spots, and classes each square by its run of them."""
 
 from typing import Any
 
@@ -15,7 +15,6 @@ from beatcast.errors import Refusal
 from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by_cell, count_by_cell_and_step
 from beatcast.store.vault import Vault
-from beatcast_worker.tasks.analyses import Analyse
 
 MOST_CELL_STEPS = 20_000_000
 MOST_SERIES_VALUES = 1_000_000
@@ -66,6 +65,10 @@ def emerging(session: Session, _: Vault, given: dict[str, Any], progress: Progre
     if cells.height > (most := min(MOST_CELLS, MOST_SERIES_VALUES // len(steps))):
         notes.append(f"Only the {most:,} hottest squares are drawn. Choose an area.")
         cells = cells.head(most)
+    # The hot spots by their steps hot, then the cold ones by their steps cold.
+    is_hot = pl.col("kind").str.contains("hot")
+    run = pl.when(is_hot).then("steps_hot").otherwise("steps_cold")
+    cells = cells.sort(is_hot, run, pl.col("z_last_step").abs(), descending=True)
     apart, ranked = 2 * order.reach, cells.with_row_index("row")
     found = surface(
         session, order.selection, totals, cells.drop("column"), apart=apart, notes=notes
@@ -93,6 +96,3 @@ def emerging(session: Session, _: Vault, given: dict[str, Any], progress: Progre
             for at in cells["column"]
         ],
     )
-
-
-ANALYSES: dict[str, Analyse] = {"emerging": emerging}
