@@ -19,7 +19,7 @@ from beatcast.analysis.projection import Projection
 from beatcast.cli.common import opened
 from beatcast.disclosure import explanations, forecasts
 from beatcast.disclosure.gate import Gate
-from beatcast.domain import OPERATOR, ForecastRequest, Method, Role
+from beatcast.domain import OPERATOR, ForecastRequest, Method, Point, Role
 from beatcast.store.agency import get_agency
 from beatcast.store.incidents import Incident
 from beatcast.web.app import create_app
@@ -56,7 +56,7 @@ def check(installation, session, client, method):
     expected, rows, seconds = cells(history), [], []
     for cell in np.argsort(-expected)[:CELLS]:
         centre = Projection(stored.srid).points([grid.west[cell] + 75], [grid.south[cell] + 75])
-        point = explanations.Point(longitude=centre[0, 0], latitude=centre[0, 1])
+        point = Point(longitude=centre[0, 0], latitude=centre[0, 1])
         started = time.perf_counter()
         client.get(
             f"/api/v1/forecasts/{stored.id}/explanation", params=dict(point)

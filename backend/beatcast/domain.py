@@ -11,6 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 CELL_METRES = 150
 MAX_FILE_BYTES = 4 * 2**30
+ORDINALS = (
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
+    "eleventh", "twelfth",
+)  # fmt: skip
 
 # Called with the share of the work that is done, and the step now under way.
 Progress = Callable[[float, str], None]
@@ -19,6 +23,8 @@ Progress = Callable[[float, str], None]
 Text = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00]*$")]
 Id = Annotated[int, Field(ge=1, lt=2**31)]
 CellSide = Annotated[int, Field(ge=50, le=1000)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
 
 
@@ -134,6 +140,11 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class Point(Strict):
+    longitude: Longitude
+    latitude: Latitude
+
+
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
 
@@ -219,3 +230,10 @@ def case_token(case_id: str) -> str:
 def fold(label: str) -> str:
     """The form in which labels are compared: letter case and spacing do not count."""
     return " ".join(label.casefold().split())
+
+
+def reading_order(name: str) -> list[tuple[int, int, str]]:
+    """A sort key by which District 2 comes before District 10, and Third before Fourth."""
+    words = re.findall(r"[0-9]{1,9}|[^\W0-9]+", name.casefold())
+    numbered = (str(ORDINALS.index(word) + 1) if word in ORDINALS else word for word in words)
+    return [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in numbered]

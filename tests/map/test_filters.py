@@ -7,6 +7,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from beatcast.domain import reading_order
 from beatcast.simulation.city import PROJECTION
 from tests.support import HEADER, read_csv, table
 
@@ -180,3 +181,10 @@ def test_search_and_saved_views(city):
     assert (viewer.get("/map/views").json(), analyst.get("/map/views").json()) == ([], [view])
     analyst.delete(f"/map/views/{view['id']}")
     assert analyst.get("/map/views").json() == []
+
+
+def test_districts_are_listed_as_people_count_them():
+    names = ["2", "10", "Central", "District 9", "district 10", "Éast"]
+    ordinals = ["First District", "Second District", "Third District", "Fourth District"]
+    for wanted in (names, ordinals):
+        assert sorted(sorted(wanted, reverse=True), key=reading_order) == wanted

@@ -67,6 +67,8 @@ def test_five_failures_lock_any_name_alike_for_ten_minutes(staffed):
     )
     assert real == unreal
     assert [status for status, _ in real] == [401] * 5 + [429]
+    tries = [try_login(client, name, "wrong") for name in ("admin", "ADMIN", "admİn") * 2]
+    assert [answer.status_code for answer in tries] == [401] * 5 + [429]
     staffed.sql("UPDATE failed_logins SET last_at = last_at - interval '9 minutes'")
     assert try_login(client, " Ana").status_code == 429
     staffed.sql("UPDATE failed_logins SET last_at = last_at - interval '2 minutes'")

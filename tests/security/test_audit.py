@@ -35,6 +35,10 @@ def test_who_opened_or_exported_a_case(agency):
     assert len(search(admin, case="C1", first_day=str(date.today().replace(year=2024, day=1)))) == 3
     exported = read_csv(admin.post("/audit/export", json={"action": "open"}).text)
     assert [(row["user"], row["case"]) for row in exported] == [("analyst", "00712")]
+    admin.post("/cases/seal", json={"id": "c1"})
+    (listing,) = admin.post("/audit/search", json={"user": "supervisor"}).json()
+    assert admin.get(f"/audit/{listing['id']}/cases").json() == ["00712", "C0", "(sealed)", "C2"]
+    assert admin.get(f"/audit/{listing['id']}/cases?offset=3").json() == ["C2"]
 
 
 def test_logins_imports_users_and_settings_are_recorded(agency):

@@ -20,6 +20,7 @@ FILL = {
     "{forecast_id}": "2", "{job_id}": "1", "{import_id}": "1", "{feed_id}": "1", "{token_id}": "1",
     "{offence_id}": "1", "{group_id}": "1", "{name}": "spare", "{kind}": "districts",
     "{which}": "events", "{upload_id}": "1", "{backtest_id}": "1", "{trial_id}": "1",
+    "{event_id}": "1",
 }  # fmt: skip
 
 # Each route, who may use it, and the queries or bodies to send. Those that remove things come last.
@@ -116,6 +117,7 @@ ROUTES = {
     "POST /api/v1/users/{name}/unlock": (ADMIN,),
     "POST /api/v1/users/{name}/reset": (ADMIN,),
     "POST /api/v1/audit/search": (ADMIN, {}),
+    "GET /api/v1/audit/{event_id}/cases": (ADMIN,),
     "POST /api/v1/audit/export": (ADMIN, {}),
     "GET /api/v1/tokens": (USERS,),
     "POST /api/v1/tokens": (USERS, {"label": "script"}),

@@ -168,6 +168,9 @@ def test_long_backtests_do_not_hold_up_an_import(service):
         assert service.ended(service.start_import())[0] == "done"
         states = service.sql("SELECT state FROM jobs WHERE kind = 'backtest' ORDER BY 1")
         assert states == [("queued",)] * 2 + [("running",)] * 2
+        number = service.client.get("/backtests").json()[0]["id"]
+        service.client.post(f"/backtests/{number}/cancel")
+        assert service.client.get("/backtests").json()[0]["cancelled"]
 
 
 def test_the_supervisor_killed_during_an_import(service):

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete
+from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -17,7 +17,7 @@ LOCKED_FOR = timedelta(minutes=10)
 
 def failures_of(session: Session, vault: Vault, name: str) -> FailedLogins:
     """Holds the row, so that parallel guesses are counted one by one."""
-    key = vault.digest(fold(name))
+    key = _key(session, vault, name)
     first = insert(FailedLogins).values(name_key=key, count=0, last_at=now())
     statement = first.on_conflict_do_update(index_elements=["name_key"], set_={"name_key": key})
     failures = session.scalars(statement.returning(FailedLogins)).one()
@@ -27,15 +27,20 @@ def failures_of(session: Session, vault: Vault, name: str) -> FailedLogins:
 
 
 def is_locked(session: Session, vault: Vault, name: str) -> bool:
-    failures = session.get(FailedLogins, vault.digest(fold(name)))
+    failures = session.get(FailedLogins, _key(session, vault, name))
     return bool(
         failures and failures.count >= MAX_FAILURES and failures.last_at >= now() - LOCKED_FOR
     )
 
 
 def unlock(session: Session, vault: Vault, name: str) -> None:
-    session.execute(delete(FailedLogins).filter_by(name_key=vault.digest(fold(name))))
+    session.execute(delete(FailedLogins).filter_by(name_key=_key(session, vault, name)))
 
 
 def delete_expired(session: Session) -> None:
     session.execute(delete(FailedLogins).where(FailedLogins.last_at < now() - LOCKED_FOR))
+
+
+def _key(session: Session, vault: Vault, name: str) -> bytes:
+    """The database finds users, so its idea of letter case counts: to it, İ is a capital i."""
+    return vault.digest(fold(session.scalars(select(func.lower(name))).one()))

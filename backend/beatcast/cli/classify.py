@@ -1,11 +1,11 @@
 """Trains and tests the offence classifier."""
 
 import json
-from datetime import datetime
+from datetime import date
 
 import click
 
-from beatcast.cli.common import opened, say
+from beatcast.cli.common import Date, opened, say
 from beatcast.domain import OPERATOR
 
 
@@ -18,13 +18,12 @@ from beatcast.domain import OPERATOR
 )
 @click.option(
     "--test-from",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="DATE",
+    type=Date(),
     help="Learn from earlier reports, and test on the rest. By default, the last year is tested.",
 )
 @click.option("--all-inputs", is_flag=True, help="Also use inputs that give the offence away.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
-def classify(method: str, test_from: datetime | None, all_inputs: bool, as_json: bool) -> None:
+def classify(method: str, test_from: date | None, all_inputs: bool, as_json: bool) -> None:
     """Test how well a report's place, time, premises, MO and narrative tell its offence."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -36,7 +35,7 @@ def classify(method: str, test_from: datetime | None, all_inputs: bool, as_json:
     from beatcast_worker.mining.bayes import add_counts
     from beatcast_worker.tasks.classifying import Classifying, Days
 
-    request = ClassifyRequest(test_from=test_from and test_from.date(), all_inputs=all_inputs)
+    request = ClassifyRequest(test_from=test_from, all_inputs=all_inputs)
     with opened() as installation, installation.session() as session:
         order = order_classifier(Gate(installation, session, OPERATOR), request)
         steps = Classifying(session, installation.vault, order)

@@ -1,12 +1,12 @@
 """Commands that bring data in and out."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from beatcast.cli.common import (
+    Date,
     InputFile,
     OutputFile,
     operator_gate,
@@ -125,24 +125,18 @@ def export() -> None:
 @export.command()
 @click.option("--output", required=True, type=OutputFile(), help="The CSV file to write.")
 @click.option("--offence", metavar="LABEL", help="Only this offence or group.")
-@click.option(
-    "--from", "first", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The first day."
-)
-@click.option(
-    "--to", "last", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The last day."
-)
+@click.option("--from", "first_day", type=Date(), help="The first day.")
+@click.option("--to", "last_day", type=Date(), help="The last day.")
 @click.option(
     "--as-role",
     type=click.Choice([role.value for role in Role]),
     help="Mask it as this role sees it.",
 )
-def incidents(output: Path, first: datetime | None, last: datetime | None, **options: Any) -> None:
+def incidents(output: Path, **options: Any) -> None:
     """Export id, offence, occurred, longitude and latitude."""
     from beatcast.disclosure.exports import ExportRequest, export_incidents
 
-    request = ExportRequest(
-        first_day=first and first.date(), last_day=last and last.date(), **options
-    )
+    request = ExportRequest(**options)
     with operator_gate() as gate:
         write_private(output, export_incidents(gate, request))
 

@@ -1,6 +1,5 @@
 """The command that says why a cell's forecast is what it is."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import click
 from beatcast.cli.common import operator_gate, step_printer
 from beatcast.cli.forecast import AS_OF, ONE_METHOD, given_options, shared_options, write_files
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import ForecastRequest
+from beatcast.domain import ForecastRequest, Point
 from beatcast.errors import Refusal
 from beatcast.reasons import why_unexplained
 
@@ -24,7 +23,6 @@ PRINTED_INCIDENTS = 10
 @click.option("--json", "as_json", is_flag=True, help="Print it all, with every incident, as JSON.")
 def explain(
     at: str,
-    as_of: datetime | None,
     output: Path | None,
     hotspots: Path | None,
     as_json: bool,
@@ -39,8 +37,8 @@ def explain(
         longitude, latitude = map(float, at.split(","))
     except ValueError:
         raise Refusal("Give --at as longitude and latitude, such as -77.032,38.917.") from None
-    point = explanations.Point(longitude=longitude, latitude=latitude)
-    request = ForecastRequest(**given_options(as_of, options))
+    point = Point(longitude=longitude, latitude=latitude)
+    request = ForecastRequest(**given_options(options))
     if cause := why_unexplained(request.method):
         raise Refusal(cause)
     with operator_gate() as gate:

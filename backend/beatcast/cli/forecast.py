@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from beatcast.cli.common import OutputFile, operator_gate, say, step_printer, write_private
+from beatcast.cli.common import Date, OutputFile, operator_gate, say, step_printer, write_private
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES, ForecastRequest, LayerKind, Method, Placement
 from beatcast.errors import Refusal
@@ -20,8 +20,7 @@ DATE = click.DateTime(["%Y-%m-%d"])
 METHOD = click.Choice([method.value for method in Method])
 AS_OF = click.option(
     "--as-of",
-    type=DATE,
-    metavar="DATE",
+    type=Date(),
     help="The period's first day. Default: the day after the data ends.",
 )
 ONE_METHOD = click.option(
@@ -65,11 +64,11 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def given_options(as_of: datetime | None, options: dict[str, Any]) -> dict[str, Any]:
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if {"coverage", "boxes"} <= given.keys():
         raise Refusal("Give --coverage or --boxes, not both.")
-    return given | {"as_of": as_of and as_of.date()}
+    return given
 
 
 def write_files(gate: "Gate", forecast_id: int, output: Path | None, hotspots: Path | None) -> None:
@@ -90,7 +89,6 @@ def write_files(gate: "Gate", forecast_id: int, output: Path | None, hotspots: P
 )
 @click.option("--publish", is_flag=True, help="Show it to supervisors.")
 def forecast(
-    as_of: datetime | None,
     output: Path | None,
     hotspots: Path | None,
     by: str | None,
@@ -101,7 +99,7 @@ def forecast(
     from beatcast.disclosure import forecast_exports, forecasts
     from beatcast_worker.tasks.forecast import make_forecast
 
-    request = ForecastRequest(**given_options(as_of, options))
+    request = ForecastRequest(**given_options(options))
     with operator_gate() as gate:
         session, order = gate.open(Permission.RUN_FORECASTS), forecasts.order(gate, request)
         made = make_forecast(session, order, gate.caller.name, step_printer())
@@ -131,8 +129,7 @@ def forecast(
     "--from",
     "--as-of",
     "as_of",
-    type=DATE,
-    metavar="DATE",
+    type=Date(),
     help="The first period's first day. Default: so that the last ends with the data.",
 )
 @click.option("--periods", default=52, show_default=True, help="How many periods to test.")
@@ -154,7 +151,6 @@ def forecast(
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all scores as JSON.")
 def backtest(
-    as_of: datetime | None,
     output: Path | None,
     hotspots: Path | None,
     as_json: bool,
@@ -164,7 +160,7 @@ def backtest(
     from beatcast.cli.backtesting import leaderboard, run_here
     from beatcast.disclosure.backtests import BacktestRequest
 
-    request = BacktestRequest(**given_options(as_of, options))
+    request = BacktestRequest(**given_options(options))
     with operator_gate() as gate:
         detail = run_here(gate, request, output, hotspots)
     click.echo(detail.model_dump_json() if as_json else leaderboard(detail))

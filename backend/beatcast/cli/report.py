@@ -1,12 +1,12 @@
 """Reports."""
 
 import json
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 
 import click
 
-from beatcast.cli.common import OutputFile, operator_gate, say, write_private
+from beatcast.cli.common import Date, OutputFile, operator_gate, say, write_private
 
 FIELDS = {"offence", "area", "window", "now", "before", "z"}
 WINDOWS = ("7d", "28d", "ytd")
@@ -20,19 +20,18 @@ def report() -> None:
 @report.command()
 @click.option(
     "--as-of",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="DATE",
+    type=Date(),
     help="The windows end the day before. Default: with the data's last full day.",
 )
 @click.option("--output", type=OutputFile(), metavar="FILE.xlsx", help="Also write a workbook.")
 @click.option("--json", "as_json", is_flag=True, help="Print the rows as JSON.")
-def compstat(as_of: datetime | None, output: Path | None, as_json: bool) -> None:
+def compstat(as_of: date | None, output: Path | None, as_json: bool) -> None:
     """Offence by district for 7 days, 28 days and the year to date, with z-scores."""
     from beatcast.disclosure.trends import compstat, compstat_files
 
     if output and output.suffix.lower() != ".xlsx":
         raise click.BadParameter("The name of a workbook ends in .xlsx.", param_hint="--output")
-    request = compstat.CompStatRequest(as_of=as_of.date() if as_of else None)
+    request = compstat.CompStatRequest(as_of=as_of)
     with operator_gate() as gate:
         made = compstat.compstat(gate, request)
         if output:

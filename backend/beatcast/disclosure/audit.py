@@ -10,11 +10,14 @@ from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.spreadsheet import safe_csv
 from beatcast.domain import Day, Strict, Text
+from beatcast.ingest.corrections import key_of_case
 from beatcast.store import audit
 from beatcast.store.agency import find_agency
 from beatcast.store.audit import Action
+from beatcast.store.incidents import case_ids, sealed_keys
 
 PAGE_ROWS = 100
+PAGE_CASES = 500
 
 
 class AuditSearch(Strict):
@@ -29,6 +32,7 @@ class AuditSearch(Strict):
 class AuditEntry(BaseModel):
     """`case` is given where the event concerns just one."""
 
+    id: int
     at: str
     user: str
     address: str | None
@@ -58,6 +62,7 @@ def search(gate: Gate, wanted: AuditSearch, limit: int | None = PAGE_ROWS) -> li
     )
     return [
         AuditEntry(
+            id=event.id,
             at=event.at.astimezone(zone).isoformat(timespec="seconds"),
             user=event.actor,
             address=event.address,
@@ -70,9 +75,18 @@ def search(gate: Gate, wanted: AuditSearch, limit: int | None = PAGE_ROWS) -> li
     ]
 
 
+def cases_of(gate: Gate, event_id: int, offset: int) -> list[str]:
+    """Spelt as the records spell them. Those sealed since are not named."""
+    session = gate.open(Permission.READ_AUDIT)
+    tokens = audit.cases_of(session, event_id, offset, PAGE_CASES)
+    keys = [key_of_case(gate.vault, token) for token in tokens]
+    names = case_ids(session, keys) | dict.fromkeys(sealed_keys(session), "(sealed)")
+    return [names.get(key) or token for key, token in zip(keys, tokens, strict=True)]
+
+
 def export(gate: Gate, wanted: AuditSearch) -> bytes:
     rows = [entry.model_dump(mode="json") for entry in search(gate, wanted, limit=None)]
     gate.audit(Action.EXPORT, f"Exported {len(rows):,} rows of the audit log")
     return safe_csv(
-        pl.DataFrame(rows, dict.fromkeys(AuditEntry.model_fields, str) | {"cases": int})
+        pl.DataFrame(rows, dict.fromkeys(AuditEntry.model_fields, str) | {"id": int, "cases": int})
     )

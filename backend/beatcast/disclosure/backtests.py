@@ -12,7 +12,7 @@ from beatcast.disclosure import forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CellSide, ForecastRequest, JobKind, Method
+from beatcast.domain import CellSide, ForecastRequest, JobKind, JobState, Method
 from beatcast.errors import NotFound, Refusal
 from beatcast.measures import Scores
 from beatcast.store import jobs as stored_jobs
@@ -62,6 +62,7 @@ class BacktestEntry(BaseModel):
     coverage: float
     boxes: int | None
     outdated: bool
+    cancelled: bool
 
 
 class BacktestDetail(BacktestEntry):
@@ -158,7 +159,10 @@ def _entry(backtest: Backtest) -> BacktestEntry:
     order = ForecastOrder.model_validate(backtest.order)
     own = ("id", "made_by", "made_at", "periods", "last_day", "outdated")
     return BacktestEntry(
-        first_day=order.as_of, **dict(order), **{name: getattr(backtest, name) for name in own}
+        cancelled=any(it.job and it.job.state is JobState.CANCELLED for it in backtest.trials),
+        first_day=order.as_of,
+        **dict(order),
+        **{name: getattr(backtest, name) for name in own},
     )
 
 

@@ -13,7 +13,7 @@ from beatcast.disclosure.cases import listed_cases
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.incidents import ExactIncident
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import Day, JobKind, Strict, Text, fold
+from beatcast.domain import Day, JobKind, Latitude, Longitude, Strict, Text, fold
 from beatcast.errors import Refusal
 from beatcast.findings.classes import Classifier, ClassifyOrder, Comparison, Doubt, Input, cell_of
 from beatcast.store.agency import get_agency
@@ -32,8 +32,8 @@ class ClassifyRequest(Strict):
 class Question(ClassifyRequest):
     """Without both coordinates, it asks about the whole area."""
 
-    longitude: float | None = Field(None, ge=-180, le=180)
-    latitude: float | None = Field(None, ge=-85, le=85)
+    longitude: Longitude | None = None
+    latitude: Latitude | None = None
     hour: int | None = Field(None, ge=0, le=23)
     weekday: int | None = Field(None, ge=1, le=7, description="Monday is 1.")
     premises: Text | None = None

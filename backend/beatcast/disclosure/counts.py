@@ -1,21 +1,21 @@
 """Counts over time, and cells as rings."""
 
-from calendar import monthrange
 from datetime import date
 from typing import Literal
 
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.periods import Span
+from beatcast.analysis.periods import DAY, Span, periods
 from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.trends.arrivals import Arrivals
-from beatcast.store.agency import Agency, get_agency
+from beatcast.disclosure.trends.scope import data_span
+from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by
-from beatcast.store.incidents import Incident
+from beatcast.store.incidents import Incident, Selection
 
 Ring = list[list[float]]
 Unit = Literal["day", "week", "month"]
@@ -53,40 +53,37 @@ def as_cells(squares: pl.DataFrame, value: str, srid: int, side: int) -> list[Ce
 
 
 def timeline(gate: Gate, wanted: IncidentFilter) -> Timeline:
-    session = gate.open(Permission.MASKED_RECORDS)
-    agency = get_agency(session)
-    selection = gate.select(wanted)
-    daily = count_by(session, selection, Incident.day)
+    agency, selection = get_agency(gate.open(Permission.MASKED_RECORDS)), gate.select(wanted)
     if agency.first_day is None or agency.last_day is None:
         return Timeline(unit="day", buckets=[])
-    first = max(agency.first_day, wanted.first_day or date.min)
-    last = min(agency.last_day, wanted.last_day or date.max)
-    length = (last - first).days
-    unit: Unit = "month" if agency.by_month or length > 3000 else "week" if length > 180 else "day"
-    found = bucketed(daily, agency, first, last, unit)
+    span = data_span(gate.open(Permission.MASKED_RECORDS), selection)
+    by_month = agency.by_month or span.days > 3001
+    unit: Unit = "month" if by_month else "week" if span.days > 181 else "day"
+    return bucketed(gate, selection, span, unit)
+
+
+def bucketed(gate: Gate, selection: Selection, span: Span, unit: Unit) -> Timeline:
+    session = gate.open(Permission.MASKED_RECORDS)
+    daily = count_by(session, selection, Incident.day)
     known = Arrivals(session, gate.select(IncidentFilter())).of(selection)
-    for bucket in found.buckets:
-        bucket.complete &= known.state(Span(bucket.first_day, bucket.last_day)) == "whole"
-    return found
-
-
-def bucketed(
-    daily: dict[date, int],
-    agency: Agency,
-    first: date,
-    last: date,
-    unit: Unit,
-) -> Timeline:
-    days = pl.date_range(first, last, eager=True)
-    # Weeks are counted back from the last day, so that the newest is whole.
-    keys = {"day": days, "week": (last - days).dt.total_days() // 7, "month": days.dt.month_start()}
-    missing = set(agency.missing_days)
     buckets = []
-    for part in pl.DataFrame({"day": days, "key": keys[unit]}).partition_by("key"):
-        span: list[date] = part["day"].to_list()
-        due = {"day": 1, "week": 7, "month": monthrange(span[0].year, span[0].month)[1]}[unit]
-        is_whole = len(span) == due and missing.isdisjoint(span)
-        count = sum(daily.get(day, 0) for day in span)
-        complete = is_whole and span[-1] != agency.last_day
-        buckets.append(Bucket(first_day=span[0], last_day=span[-1], count=count, complete=complete))
+    for whole in _periods(span, unit):
+        part = Span(max(whole.first, span.first), min(whole.last, span.last))
+        buckets.append(
+            Bucket(
+                first_day=part.first,
+                last_day=part.last,
+                count=sum(daily.get(part.first + n * DAY, 0) for n in range(part.days)),
+                complete=part == whole and known.state(part) == "whole",
+            )
+        )
     return Timeline(unit=unit, buckets=buckets)
+
+
+def _periods(span: Span, unit: Unit) -> list[Span]:
+    if unit == "month":
+        return periods(span, unit)
+    # Weeks are counted back from the last day, so that the newest is whole.
+    days = 7 if unit == "week" else 1
+    lasts = [span.last - back * DAY for back in reversed(range(0, span.days, days))]
+    return [Span(last - (days - 1) * DAY, last) for last in lasts]

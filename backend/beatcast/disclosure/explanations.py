@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 import shapely
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from sqlalchemy import select
 
 from beatcast import reasons
@@ -16,7 +16,7 @@ from beatcast.disclosure.attribution import Attention, WeighedIncident
 from beatcast.disclosure.counts import Cell, as_cells
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import Strict
+from beatcast.domain import Point
 from beatcast.errors import NotFound, Refusal
 from beatcast.reasons import Driver
 from beatcast.store.agency import get_agency
@@ -25,11 +25,6 @@ from beatcast.store.forecasts import Forecast, ForecastCell, Hotspot, factors_of
 
 LISTED = 20
 NUMBERS = ("No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
-
-
-class Point(Strict):
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-90, le=90)
 
 
 class Change(BaseModel):

@@ -4,8 +4,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from beatcast.analysis.periods import Span
 from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
 from beatcast.disclosure import forecasts
@@ -13,7 +14,7 @@ from beatcast.disclosure.counts import Ring, Timeline, as_squares, bucketed
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import Listed, newest
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES, Id
+from beatcast.domain import CELL_METRES, Id, Point
 from beatcast.errors import NotFound
 from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by
@@ -24,9 +25,7 @@ from beatcast.store.layers import place_names
 LISTED = 8
 
 
-class PlaceRequest(IncidentFilter):
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-90, le=90)
+class PlaceRequest(IncidentFilter, Point):
     forecast: Id | None = None
 
 
@@ -74,7 +73,7 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     by_offence = count_by(session, selection, Incident.offence_id)
     last = min(request.last_day or agency.last_day, agency.last_day)
     first = max((last - timedelta(days=700)).replace(day=1), agency.first_day)
-    daily = count_by(session, replace(selection, first_day=first, last_day=last), Incident.day)
+    two_years = replace(selection, first_day=first, last_day=last)
     return Place(
         name=place_names(session, projection.points(shown.x, shown.y).tolist())[0],
         ring=projection.rings(shown)[0].tolist(),
@@ -82,7 +81,7 @@ def describe_place(gate: Gate, request: PlaceRequest) -> Place:
         counted_ring=projection.rings(counted)[0].tolist(),
         count=sum(by_offence.values()),
         by_offence={gate.labels[offence]: count for offence, count in by_offence.items()},
-        months=bucketed(daily, agency, first, last, "month"),
+        months=bucketed(gate, two_years, Span(first, last), "month"),
         incidents=newest(gate, selection, LISTED),
     )
 

@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from beatcast.domain import Caller, case_token
+from beatcast.errors import NotFound
 from beatcast.store.database import Base
 
 
@@ -79,3 +80,11 @@ def search(
     if before:
         query = query.where(AuditEvent.at < before)
     return list(session.scalars(query.limit(limit).offset(offset)))
+
+
+def cases_of(session: Session, event_id: int, offset: int, limit: int) -> list[str]:
+    query = select(AuditEvent.cases[offset + 1 : offset + limit]).where(AuditEvent.id == event_id)
+    found: list[str] | None = session.scalar(query)
+    if found is None:
+        raise NotFound("There is no such entry in the audit log.")
+    return found

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 from sqlalchemy import ForeignKey, delete, func, select, update
-from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship, selectinload
 
 from beatcast.store.database import Base
 from beatcast.store.jobs import Job
@@ -73,7 +73,8 @@ def unpacked(content: bytes) -> pl.DataFrame:
 
 
 def newest_backtests(session: Session) -> list[Backtest]:
-    return list(session.scalars(select(Backtest).order_by(Backtest.id.desc())))
+    query = select(Backtest).options(selectinload(Backtest.trials).joinedload(Trial.job))
+    return list(session.scalars(query.order_by(Backtest.id.desc())))
 
 
 def mark_outdated(session: Session, known_day: date) -> None:

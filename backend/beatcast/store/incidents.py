@@ -230,6 +230,11 @@ def has_incidents(session: Session) -> bool:
     return session.scalar(select(Incident.case_key).limit(1)) is not None
 
 
+def case_ids(session: Session, keys: Sequence[UUID]) -> dict[UUID, str | None]:
+    query = select(Incident.case_key, Incident.case_id).where(Incident.case_key.in_(keys))
+    return dict(list(session.execute(query)))
+
+
 def sealed_keys(session: Session) -> list[UUID]:
     return list(session.scalars(select(SealedCase.case_key)))
 

@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from sqlalchemy import ForeignKey, case, delete, func, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from beatcast.domain import LayerKind
+from beatcast.domain import LayerKind, reading_order
 from beatcast.store.database import Base, copy_in
 
 
@@ -71,7 +71,8 @@ def shapes_of(session: Session, *kinds: LayerKind) -> list[Shape]:
 def district_residents(session: Session) -> dict[str, int | None]:
     query = select(Feature.name, Feature.population).join(Layer).order_by(Feature.id)
     districts = session.execute(query.where(Layer.kind == LayerKind.DISTRICTS))
-    return {name: round(people) if people else None for name, people in districts if name}
+    found = {name: round(people) if people else None for name, people in districts if name}
+    return {name: found[name] for name in sorted(found, key=reading_order)}
 
 
 def drawn_features(session: Session, kind: LayerKind) -> list[dict[str, Any]]:

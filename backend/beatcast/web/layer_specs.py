@@ -1,103 +1,14 @@
 """How the map's layers look, as pydeck specs. The browser supplies the data of the top ones."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 import pydeck
 from pydeck.types import String
 
 from beatcast.domain import LayerKind as Kind
+from beatcast.web.colours import INKS, SCALES, Theme
 
-Theme = Literal["light", "dark"]
-
-INKS = {
-    "light": {
-        "land": "#fbfaf7",
-        "parks": "#e1ebda",
-        "water": "#c5dbe8",
-        "streets": "#4a3f2a26",
-        "major_roads": "#4a3f2a2e",
-        "transit": "#b4aec6",
-        "districts": "#7d8799",
-        "places": "#5b6678",
-        "text": "#3d4554",
-        "box": "#101b33",
-        "selected": "#1462d6",
-    },
-    "dark": {
-        "land": "#1a202b",
-        "parks": "#1b2b27",
-        "water": "#16304a",
-        "streets": "#c8d6f022",
-        "major_roads": "#c8d6f02c",
-        "transit": "#524b70",
-        "districts": "#7d8aa3",
-        "places": "#9aa6ba",
-        "text": "#cfd6e2",
-        "box": "#ffffff",
-        "selected": "#5cc8ff",
-    },
-}
-# Each ordered scale changes steadily in lightness, so it reads the same without colour vision.
-# The categories are after Okabe and Ito. Emerging classes are in the order of their rules.
-SCALES = {
-    "light": {
-        "risk": ["#fdeab0", "#fcc777", "#f79646", "#e35d35", "#b42a42", "#6e1247"],
-        "errors": ["#2166ac", "#92c5de", "#f4a582", "#b2182b"],
-        "counts": ["#e4e4f6", "#c3c6ec", "#9aa3de", "#757bcb", "#5852ad", "#3b2780"],
-        "categories": ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b6678"],
-        "emerging": [
-            *(
-                "#861338",
-                "#f2b8b5",
-                "#dd5145",
-                "#8f8578",
-                "#e6199b",
-                "#f59a23",
-                "#a98ad6",
-                "#f7e08a",
-            ),
-            *(
-                "#0b2a66",
-                "#a9c8e8",
-                "#2b6cc4",
-                "#7c8b99",
-                "#00b3c7",
-                "#1f9a8a",
-                "#6a5fc0",
-                "#bfe3dc",
-            ),
-        ],
-    },
-    "dark": {
-        "risk": ["#45264f", "#772d5e", "#b23c58", "#e3633d", "#f9a03a", "#fde68a"],
-        "errors": ["#67b7ff", "#2f6496", "#a8553c", "#ff8f6b"],
-        "counts": ["#233a5e", "#28558c", "#2f7bb5", "#46a6cf", "#82d1dc", "#d3f4e8"],
-        "categories": ["#56b4e9", "#ff8a3d", "#2fcf9f", "#e79ac6", "#f0e442", "#8f8cff", "#9aa6ba"],
-        "emerging": [
-            *(
-                "#fff1c2",
-                "#9c5a5e",
-                "#f0483e",
-                "#a39a8d",
-                "#ff5cc8",
-                "#ff9a2e",
-                "#b79bf0",
-                "#8a7428",
-            ),
-            *(
-                "#d6ecff",
-                "#46658a",
-                "#4d94ff",
-                "#8493a3",
-                "#2ee6f5",
-                "#2fbfa8",
-                "#8479e8",
-                "#2f6660",
-            ),
-        ],
-    },
-}
 # From the bottom up. For lines: the width in metres, then its limits in pixels.
 FILLS = (Kind.PARKS, Kind.WATER)
 LINES = {

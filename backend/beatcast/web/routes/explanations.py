@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from beatcast.disclosure import explanations
-from beatcast.domain import Id
+from beatcast.domain import Id, Point
 from beatcast.web.identity import SignedIn
 
 router = APIRouter(prefix="/forecasts/{forecast_id}")
@@ -13,7 +13,7 @@ router = APIRouter(prefix="/forecasts/{forecast_id}")
 
 @router.get("/explanation")
 def explain_a_place(
-    gate: SignedIn, forecast_id: Id, point: Annotated[explanations.Point, Query()]
+    gate: SignedIn, forecast_id: Id, point: Annotated[Point, Query()]
 ) -> explanations.Explanation:
     return explanations.explain(gate, forecast_id, point)
 

@@ -7,8 +7,9 @@ from fastapi.responses import JSONResponse
 
 from beatcast.disclosure import basemap
 from beatcast.domain import LayerKind
+from beatcast.web.colours import Theme
 from beatcast.web.identity import SignedIn
-from beatcast.web.layer_specs import Theme, map_spec
+from beatcast.web.layer_specs import map_spec
 
 router = APIRouter(prefix="/map")
 

@@ -1,10 +1,9 @@
 """The agency's settings, context, offence groups and data quality."""
 
 from fastapi import APIRouter
-from pydantic import Field
 
 from beatcast.disclosure import quality, setup
-from beatcast.domain import DateOrder, Id, LayerOptions, Strict, Text
+from beatcast.domain import DateOrder, Id, LayerOptions, Point, Strict, Text
 from beatcast.web.identity import SignedIn
 
 router = APIRouter()
@@ -32,9 +31,7 @@ class Marks(Strict):
     police_initiated: bool
 
 
-class PointVerdict(Strict):
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-90, le=90)
+class PointVerdict(Point):
     is_default: bool
 
 
