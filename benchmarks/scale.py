@@ -19,6 +19,8 @@ import psutil
 from common import measure, scratch_home
 from server import client_of, serving
 
+from beatcast.simulation.offences import BEHAVIOURS
+
 PATHS = (
     "/counts/cells", "/counts/timeline", "/counts/density", "/counts/hot-spots", "/counts/areas",
     "/map/table", "/place", "/trends/series", "/trends/compstat", "/trends/hours",
@@ -37,7 +39,8 @@ def any_filter(rng: random.Random, path: str) -> dict:
     first, last = (big_city.FIRST + timedelta(days=day) for day in days)
     wanted = {"as_of": last} if "compstat" in path else {"first_day": first, "last_day": last}
     wanted |= {"longitude": -98.65, "latitude": 39.8} if path == "/place" else {}
-    return wanted | rng.choice([{}, {}, {"offence": "Theft"}, {"district": "District 7"}])
+    offence, district = rng.choice([*BEHAVIOURS]), rng.randint(1, big_city.DISTRICTS_ACROSS**2)
+    return wanted | rng.choice([{}, {}, {"offence": offence}, {"district": f"District {district}"}])
 
 
 def timed(client: httpx.Client, rng: random.Random, path: str) -> float:

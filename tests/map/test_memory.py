@@ -42,9 +42,9 @@ def test_memory_agrees_with_the_database_and_follows_its_changes(city):
 
     def agree(selection):
         with remembering.session() as one, city.installation.session() as other:
-            assert count_by(one, selection, Incident.day) == count_by(
-                other, selection, Incident.day
-            )
+            stored = count_by(other, selection, Incident.day)
+            # The second time, it is remembered.
+            assert [count_by(one, selection, Incident.day) for _ in range(2)] == [stored] * 2
 
     for change in (
         "UPDATE incidents SET premises = 'A \"Bar\",\nor Café' WHERE x % 3 = 0",
@@ -54,6 +54,7 @@ def test_memory_agrees_with_the_database_and_follows_its_changes(city):
     ):
         agree(Selection([*range(1, 9)], None))
         city.sql(change)
+    agree(Selection([*range(1, 9)], None))
     settings(max_examples=60)(given(selections)(agree))()
     city.sql("DELETE FROM incidents")
     agree(Selection([*range(1, 9)], None))

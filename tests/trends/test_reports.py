@@ -182,6 +182,11 @@ def test_late_reports_and_a_silent_feed_are_no_drop(agency):
     assert abs(series["trend"]["per_year"]) < series["trend"]["margin"]
     bars = analyst.get("/counts/timeline?first_day=2024-06-10").json()["buckets"]
     assert [it["complete"] for it in (bars[0], *bars[-2:])] == [True, False, False]
+    (place, *_) = analyst.get("/trends/top-places").json()["places"]
+    at = dict(zip(("longitude", "latitude"), place["centre"], strict=True))
+    months = analyst.get("/place", params=at).json()["months"]["buckets"]
+    series = analyst.get("/trends/series?unit=month").json()["points"]
+    assert [it["complete"] for it in months] == [it["state"] == "whole" for it in series]
     outlook = analysed(agency, analyst, "outlook")
     alerts = {it["first_day"]: it["alert"] for it in outlook["periods"] if it["alert"]}
     assert alerts["2024-04-15"] == "above"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -24,26 +25,38 @@ class Completeness:
     weekdays: Sequence[int] | None = None
 
     def share(self, span: Span) -> float:
-        shares = self._within(span)
+        start, end = self._ends(span)
+        days = span.days
         if self.weekdays:
-            first = span.first.weekday()
-            shares = [it for at, it in enumerate(shares, first) if at % 7 + 1 in self.weekdays]
-        return round(sum(shares) / len(shares), 6) if shares else 1
+            weekdays = range(span.first.weekday(), span.first.weekday() + days)
+            days = sum(weekday % 7 + 1 in self.weekdays for weekday in weekdays)
+        return round((self._running[end] - self._running[start]) / days, 6) if days > 0 else 1
 
     def state(self, span: Span) -> State:
+        start, end = self._ends(span)
         # The data may end at any hour of its last day.
-        settled = self._within(span)[: -1 if span.last == self.data.last else None]
-        if span.last > self.data.last or not all(settled):
+        settled = max(start, end - (span.last == self.data.last))
+        is_beyond = span.first < self.data.first or span.last > self.data.last
+        if is_beyond or self._silent[settled] > self._silent[start]:
             return "missing"
-        if self.share(span) >= WHOLE and span.last < self.data.last:
+        if span.last < self.data.last and self.share(span) >= WHOLE:
             return "whole"
         return "filling" if (self.data.last - span.last).days <= LONGEST_DELAY else "missing"
 
-    def _within(self, span: Span) -> list[float]:
-        start, days = (span.first - self.data.first).days, span.days
-        inside: list[float] = self.shares[max(start, 0) : max(start + days, 0)].tolist()
-        shares = [0.0] * min(-start, days) + inside
-        return shares + [0.0] * (days - len(shares))
+    def _ends(self, span: Span) -> tuple[int, int]:
+        """The span's part of `shares`, as a slice."""
+        start, days = (span.first - self.data.first).days, len(self.shares)
+        return min(max(start, 0), days), min(max(start + span.days, 0), days)
+
+    @cached_property
+    def _running(self) -> list[float]:
+        weekdays = (self.data.first.weekday() + np.arange(len(self.shares))) % 7 + 1
+        counted = np.isin(weekdays, self.weekdays) if self.weekdays else 1
+        return [0, *np.cumsum(self.shares * counted).tolist()]
+
+    @cached_property
+    def _silent(self) -> list[int]:
+        return [0, *np.cumsum(self.shares == 0).tolist()]
 
 
 def shares_in(reporting: Floats, delays: Floats) -> Floats:

@@ -30,6 +30,10 @@ def gi_star(counts: Floats, around: Neighbourhoods) -> GiStar:
     z = np.divide(nearby - expected, spread, out=np.zeros(n), where=spread > 0)
     # Where incidents are few, z is far from normal, and two that fall together by chance would
     # make a hot spot. So a cell must also be unlikely if each incident fell on any cell alike.
-    found, share = nearby.astype(int), sizes / n
-    scattered = np.where(z > 0, bdtrc(found - 1, total, share), bdtr(found, total, share))
-    return GiStar(nearby, expected, z, adjusted(2 * np.maximum(ndtr(-np.abs(z)), scattered)))
+    # That is dear to work out, and many cells are alike in their sum and their size.
+    _, first, alike = np.unique(nearby * (n + 1) + sizes, return_index=True, return_inverse=True)
+    found, share, is_high = nearby[first].astype(int), sizes[first] / n, z[first] > 0
+    scattered = bdtr(found, total, share, where=~is_high, out=np.empty(len(first)))
+    bdtrc(found - 1, total, share, where=is_high, out=scattered)
+    p = 2 * np.maximum(ndtr(-np.abs(z)), scattered[alike])
+    return GiStar(nearby, expected, z, adjusted(p))

@@ -8,6 +8,7 @@ from itertools import groupby, product
 import polars as pl
 from pydantic import BaseModel
 
+from beatcast.analysis.periods import DAY, start_of
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.suppression import Range, blurred, released, released_total
@@ -115,8 +116,10 @@ class _Table:
             gate.select(wanted.model_copy(update={"offence": None, "district": None})),
             offence_ids=[*group_of],
             first_day=next(iter(self.months), date.max),
-            last_day=None,
+            last_day=start_of(self.months[-1], "month", 1) - DAY if self.months else None,
         )
+        if wanted.district in districts:
+            everything = replace(everything, districts=[wanted.district])
         for district, month, offence, count in count_by_district_and_month(
             session, everything
         ).rows():

@@ -86,7 +86,7 @@ def peaks(session: Session, cells: pl.DataFrame, apart: float, most: int = LISTE
     is_open = np.ones(cells.height, bool)
     while is_open.any() and len(rows) < most:
         rows.append(first := int(is_open.argmax()))
-        is_open &= np.hypot(x - x[first], y - y[first]) > apart
+        is_open &= (x - x[first]) ** 2 + (y - y[first]) ** 2 > apart**2
     centres = Projection(get_agency(session).srid or 3857).points(x[rows], y[rows]).tolist()
     found = zip(place_names(session, centres), centres, cells["row"].gather(rows), strict=True)
     return [Peak(name=name, centre=centre, row=row) for name, centre, row in found]

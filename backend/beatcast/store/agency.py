@@ -48,7 +48,9 @@ class Agency(Base):
 
 
 def find_agency(session: Session) -> Agency | None:
-    return session.get(Agency, 1)
+    # A session forgets what nobody holds, and would read it again for each use.
+    agency = session.info["agency"] = session.get(Agency, 1)
+    return agency
 
 
 def get_agency(session: Session) -> Agency:

@@ -9,9 +9,10 @@ from sqlalchemy import Date, String, case, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from beatcast.domain import CELL_METRES, Precision
+from beatcast.store.columns import CELL_CORNER
 from beatcast.store.database import read_bulk, read_frame
 from beatcast.store.incidents import Incident, Selection
-from beatcast.store.memory import CELL_CORNER, is_in_memory, selected
+from beatcast.store.memory import memory_for, selected, summaries
 
 T = TypeVar("T")
 COUNTED_IN_MEMORY = ("day", "offence_id", "occurred_precision", "unfounded")
@@ -20,28 +21,26 @@ COUNTED_IN_MEMORY = ("day", "offence_id", "occurred_precision", "unfounded")
 def count_by(
     session: Session, selection: Selection, column: InstrumentedAttribute[T]
 ) -> dict[T, int]:
-    if column.key in COUNTED_IN_MEMORY and is_in_memory(session, selection):
-        return dict(tally(selected(session, selection), column.key).rows())
+    if column.key in COUNTED_IN_MEMORY and memory_for(session, selection):
+        return dict(tally(session, selection, column.key).rows())
     query = select(column, func.count()).where(*selection.conditions()).group_by(column)
     return dict(list(session.execute(query)))
 
 
-def tally(rows: pl.LazyFrame, *keys: str, **named: pl.Expr) -> pl.DataFrame:
-    return (
-        rows.with_columns(**named)
-        .group_by(*keys, *named)
-        .agg(count=pl.len().cast(pl.Int64))
-        .collect()
-    )
+def tally(session: Session, selection: Selection, *keys: str) -> pl.DataFrame:
+    """The count for each combination of those columns."""
+    years = summaries(session, selection, counted, *keys)
+    return years.group_by(keys).agg(pl.sum("count"))
 
 
-def count_by_corner(rows: pl.LazyFrame, side: int, *keys: str, **named: pl.Expr) -> pl.DataFrame:
+def counted(rows: pl.LazyFrame, *keys: str) -> pl.DataFrame:
+    return rows.group_by(keys).agg(count=pl.len().cast(pl.Int64)).collect()
+
+
+def _by_corner(rows: pl.LazyFrame, side: int, *keys: str) -> pl.DataFrame:
     """By the south-west corner of each square of that side, and by the further keys."""
-    if side == CELL_METRES:
-        found = tally(rows, "cell", *keys, **named).with_columns(**CELL_CORNER)
-    else:
-        found = tally(rows, *keys, **named, **{axis: pl.col(axis) // side * side for axis in "xy"})
-    return found.select(pl.col("x", "y", *keys, *named, "count").cast(pl.Int64))
+    found = counted(rows.with_columns(pl.col("x", "y") // side * side), "x", "y", *keys)
+    return found.cast(pl.Int64)
 
 
 def period_of(starts: Sequence[date]) -> pl.Expr:
@@ -52,7 +51,10 @@ def period_of(starts: Sequence[date]) -> pl.Expr:
 
 def count_by_cell(session: Session, selection: Selection, side: int) -> pl.DataFrame:
     """By each cell's centre. Unlocated incidents come as one row without one."""
-    cells = count_by_corner(selected(session, selection), side)
+    if side == CELL_METRES:
+        cells = tally(session, selection, "cell").select(**CELL_CORNER, count="count")
+    else:
+        cells = _by_corner(selected(session, selection), side)
     return cells.with_columns(pl.col("x", "y") + side / 2, angle=0.0)
 
 
@@ -61,22 +63,21 @@ def count_by_cell_and_step(
 ) -> pl.DataFrame:
     """By each cell's south-west corner. A step runs from one of `starts` to the next."""
     rows = selected(session, selection).drop_nulls("x").with_columns(step=period_of(starts))
-    return count_by_corner(rows, side, "step")
+    return _by_corner(rows, side, "step")
 
 
 def count_by_point(session: Session, selection: Selection, side: int, most: int) -> pl.DataFrame:
     """By offence and the centre of each square of that side, in at most so many rows."""
     rows = selected(session, selection)
     # If the first rows make too many already, the millions after them need not be looked at.
-    found = count_by_corner(rows.head(4 * most), side, "offence_id")
+    found = _by_corner(rows.head(4 * most), side, "offence_id")
     if found.height < most and found["count"].sum() == 4 * most:
-        found = count_by_corner(rows, side, "offence_id")
+        found = _by_corner(rows, side, "offence_id")
     return found.head(most).with_columns(pl.col("x", "y") + side / 2)
 
 
 def count_by_district_and_month(session: Session, selection: Selection) -> pl.DataFrame:
-    rows = selected(session, selection)
-    found = tally(rows, "district", "month", "offence_id")
+    found = tally(session, selection, "district", "month", "offence_id")
     return found.cast({"district": pl.String, "offence_id": pl.Int64})
 
 
@@ -91,10 +92,15 @@ def count_by_report_day(session: Session, selection: Selection, timezone: str) -
 
 def count_by_premises(session: Session, selection: Selection) -> pl.DataFrame:
     """With the first and last day on which one of them has a time of day."""
+    years = summaries(session, selection, _by_premises).group_by("premises")
+    found = years.agg(pl.sum("count"), pl.min("first_timed"), pl.max("last_timed"))
+    return found.cast({"premises": pl.String})
+
+
+def _by_premises(rows: pl.LazyFrame) -> pl.DataFrame:
     timed = pl.when(pl.col("hour").is_not_null()).then("day")
-    found = selected(session, selection).group_by("premises")
-    counts = found.agg(count=pl.len(), first_timed=timed.min(), last_timed=timed.max())
-    return counts.collect().cast({"premises": pl.String})
+    found = rows.group_by("premises")
+    return found.agg(count=pl.len(), first_timed=timed.min(), last_timed=timed.max()).collect()
 
 
 def events(session: Session, selection: Selection) -> pl.DataFrame:

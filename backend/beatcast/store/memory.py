@@ -1,29 +1,29 @@
-"""The few columns that maps and trends count, held in the web process's memory.
+"""Holds the counted columns in the web process's memory, a year at a time.
 
 At millions of incidents PostgreSQL takes seconds over a long period, and no rollup serves every
 filter. A trigger stamps each month in which a record changes, so only those are read again.
 """
 
 import threading
-from collections.abc import Sequence
-from datetime import date, timedelta
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from datetime import date
 
 import polars as pl
-import shapely
-from sqlalchemy import BigInteger, ColumnElement, String, cast, func, select
+from cachetools import LRUCache
+from sqlalchemy import BigInteger, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from beatcast.domain import CELL_METRES, Precision
-from beatcast.store.agency import find_agency
-from beatcast.store.database import Base, read_bulk
-from beatcast.store.incidents import Incident, Selection
-from beatcast.store.windows import INSTANT, with_whole_ends
-from beatcast.week import in_week
+from beatcast.store.columns import Columns, month_end, read_month
+from beatcast.store.database import Base
+from beatcast.store.incidents import Selection
 
-# A cell's number is its column times this, plus its row.
-ROWS = 2**17
-CELL_CORNER = {"x": pl.col("cell") // ROWS * CELL_METRES, "y": pl.col("cell") % ROWS * CELL_METRES}
+SUMMARY_BYTES = 64 * 2**20
+# About what a summary costs beside its rows, with its key.
+BYTES_EACH = 8000
+
+Stamps = dict[date, int]
 
 
 class MonthStamp(Base):
@@ -33,138 +33,90 @@ class MonthStamp(Base):
     stamp: Mapped[int] = mapped_column(BigInteger)
 
 
+ALL_STAMPS = select(*MonthStamp.__table__.columns).order_by(MonthStamp.month)
+
+
+class Year(Columns):
+    def __init__(self, stamps: Stamps, rows: pl.DataFrame) -> None:
+        super().__init__(rows)
+        self.stamps, self.first, self.last = stamps, min(stamps), month_end(max(stamps))
+
+
 class Memory:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._stamps: dict[date, int] = {}
-        self._sum: object = object()
-        self._rows = pl.DataFrame()
+        self._years: dict[int, Year] = {}
+        self._reading: dict[int, threading.Lock] = {}
+        self._summaries: LRUCache[Hashable, pl.DataFrame] = LRUCache(
+            SUMMARY_BYTES, lambda found: min(found.estimated_size() + BYTES_EACH, SUMMARY_BYTES)
+        )
+        self._summaries_lock = threading.Lock()
 
-    def current(self, session: Session) -> pl.DataFrame:
-        """Every incident, in the order of their days."""
-        stamps_sum = session.scalar(select(func.sum(MonthStamp.stamp)))
-        with self._lock:
-            if stamps_sum != self._sum:
-                self._refresh(session)
-            return self._rows
-
-    def _refresh(self, session: Session) -> None:
+    def years(self, session: Session, first: date = date.min, last: date = date.max) -> list[Year]:
+        """Up to date. The newest come first: after a start, they are wanted soonest."""
         # Stamps come first: if a month changes before it is read, it is just read once more.
-        stamps = dict(list(session.execute(select(MonthStamp.month, MonthStamp.stamp))))
-        parts = [
-            _between(self._rows, month, _month_end(month))
-            if self._stamps.get(month) == stamp
-            else _read_month(session, month, [])
-            for month, stamp in sorted(stamps.items())
-        ]
-        self._rows = pl.concat(parts or [_read_month(session, date.min, [])], rechunk=True)
-        self._stamps, self._sum = stamps, sum(stamps.values()) if stamps else None
+        stamps: dict[int, Stamps] = defaultdict(dict)
+        for month, stamp in session.execute(ALL_STAMPS).all():
+            stamps[month.year][month] = stamp
+        wanted = [number for number in stamps if first.year <= number <= last.year]
+        return [self._year(session, it, stamps[it]) for it in sorted(wanted, reverse=True)]
+
+    def remembered(self, key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        with self._summaries_lock:
+            found = self._summaries.get(key)
+        if found is None:
+            found = make()
+            with self._summaries_lock:
+                self._summaries[key] = found
+        return found
+
+    def _year(self, session: Session, number: int, stamps: Stamps) -> Year:
+        with self._reading.setdefault(number, threading.Lock()):
+            year = self._years.get(number)
+            if year is None or year.stamps != stamps:
+                months = [
+                    year.between(month, month_end(month))
+                    if year and year.stamps.get(month) == stamp
+                    else read_month(session, month, [])
+                    for month, stamp in stamps.items()
+                ]
+                year = self._years[number] = Year(stamps, pl.concat(months, rechunk=True))
+            return year
 
 
-def is_in_memory(session: Session, selection: Selection) -> bool:
-    return bool(session.info.get("memory")) and not (selection.square or selection.case_key)
+def memory_for(session: Session, selection: Selection) -> Memory | None:
+    """An index finds one square or case sooner."""
+    return None if selection.square or selection.case_key else session.info.get("memory")
 
 
 def selected(session: Session, selection: Selection) -> pl.LazyFrame:
     """The selection's rows. Other processes than the web's read them for the one use."""
     first, last = selection.first_day or date.min, selection.last_day or date.max
-    if not is_in_memory(session, selection):
-        months = select(MonthStamp.month).where(
-            MonthStamp.month.between(first.replace(day=1), last)
-        )
-        wanted = selection.conditions()
-        found = session.scalars(months).all() or [date.min]
-        return pl.concat([_read_month(session, month, wanted) for month in found]).lazy()
-    rows = _between(session.info["memory"].current(session), first, last)
-    return _within_area(rows.lazy().filter(_tests(rows, selection)), selection)
+    if (memory := memory_for(session, selection)) and (years := memory.years(session, first, last)):
+        return pl.concat(year.matching(selection) for year in years)
+    months = select(MonthStamp.month).where(MonthStamp.month.between(first.replace(day=1), last))
+    found = session.scalars(months).all() or [date.min]
+    return pl.concat(read_month(session, month, selection.conditions()) for month in found).lazy()
 
 
-def _tests(rows: pl.DataFrame, selection: Selection) -> list[pl.Expr]:
-    """As `Selection.conditions`. A test that all rows pass is left out, which spares a copy."""
-    tests = [pl.lit(True)]
-    if not set(rows["offence_id"].unique()) <= set(selection.offence_ids):
-        tests.append(pl.col("offence_id").is_in(selection.offence_ids))
-    if not selection.with_unfounded and rows["unfounded"].any():
-        tests.append(~pl.col("unfounded"))
-    if selection.districts is not None:
-        tests.append(pl.col("district").is_in(selection.districts))
-    if selection.hours is not None:
-        tests.append(pl.col("hour").is_in(selection.hours))
-    if selection.weekdays is not None:
-        tests.append(pl.col("weekday").is_in(selection.weekdays))
-    if selection.premises is not None:
-        names = rows["premises"].unique().drop_nulls()
-        tests.append(
-            pl.col("premises").is_in([n for n in names if n.lower() == selection.premises.lower()])
-        )
-    if selection.first_import is not None:
-        tests.append(pl.col("import_id") >= selection.first_import)
-    return tests
-
-
-def _within_area(rows: pl.LazyFrame, selection: Selection) -> pl.LazyFrame:
-    """Cells are tested first, so that few single points need be."""
-    if selection.area is None:
-        return rows
-    area = shapely.from_wkt(selection.area)
-    shapely.prepare(area)
-    cells = rows.select(pl.col("cell").unique().drop_nulls()).with_columns(**CELL_CORNER).collect()
-    x, y = (cells[axis].to_numpy().astype(float) for axis in "xy")
-
-    def among(chosen: Any) -> pl.Expr:
-        return pl.col("cell").is_in(cells["cell"].filter(chosen).implode())
-
-    if selection.area_by_cell:
-        return rows.filter(
-            among(shapely.intersects_xy(area, x + CELL_METRES / 2, y + CELL_METRES / 2))
-        )
-    squares = shapely.box(x, y, x + CELL_METRES, y + CELL_METRES)
-    whole = shapely.contains(area, squares)
-    edge = rows.filter(among(shapely.intersects(area, squares) & ~whole)).collect()
-    inside = shapely.intersects_xy(area, edge["x"].to_numpy() + 0.5, edge["y"].to_numpy() + 0.5)
-    return pl.concat([rows.filter(among(whole)), edge.filter(inside).lazy()])
-
-
-def _between(rows: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
-    start, end = rows["day"].search_sorted(first, "left"), rows["day"].search_sorted(last, "right")
-    return rows.slice(start, max(0, end - start))
-
-
-def _month_end(month: date) -> date:
-    return (month + timedelta(days=31)).replace(day=1) - timedelta(days=1)
-
-
-def _read_month(
-    session: Session, month: date, wanted: Sequence[ColumnElement[bool]]
+def summaries(
+    session: Session,
+    selection: Selection,
+    summarise: Callable[..., pl.DataFrame],
+    *arguments: Hashable,
 ) -> pl.DataFrame:
-    agency = find_agency(session)
-    zone = agency.timezone if agency else "UTC"
-    rows = read_bulk(
-        session,
-        [Incident.day.between(month, _month_end(month)), *wanted],
-        day=(Incident.day, pl.Date),
-        delay=(Incident.known_day - Incident.day, pl.Int32),
-        offence_id=(Incident.offence_id, pl.Int32),
-        x=(Incident.x, pl.Int32),
-        y=(Incident.y, pl.Int32),
-        district=(Incident.district, pl.Categorical),
-        premises=(Incident.premises, pl.Categorical),
-        unfounded=(Incident.unfounded, pl.Boolean),
-        import_id=(Incident.import_id, pl.Int32),
-        start=(Incident.occurred, INSTANT),
-        end=(Incident.occurred_to, INSTANT),
-        start_precision=(cast(Incident.occurred_precision, String), pl.String),
-        end_precision=(cast(Incident.occurred_to_precision, String), pl.String),
-    ).sort("day")
-    precision, (column, row) = pl.col("start_precision"), (pl.col(a) // CELL_METRES for a in "xy")
-    rows = rows.with_columns(
-        occurred_precision=precision.cast(pl.Enum([*map(str, Precision)])),
-        hour=pl.when(precision == Precision.MINUTE.value).then(
-            pl.col("start").dt.convert_time_zone(zone).dt.hour()
-        ),
-        weekday=pl.when(precision != Precision.MONTH.value).then(pl.col("day").dt.weekday()),
-        month=pl.lit(month),
-        cell=column.cast(pl.Int64) * ROWS + row,
-    )
-    windows = with_whole_ends(rows, zone)
-    return windows.drop("start", "end").hstack(in_week(windows, zone))
+    """`summarise(rows, *arguments)` of each year, stacked for the caller to add up.
+
+    They are kept, so that a change of dates costs only the years at its two ends.
+    """
+    first, last = selection.first_day or date.min, selection.last_day or date.max
+    memory = memory_for(session, selection)
+    if not (memory and (years := memory.years(session, first, last))):
+        return summarise(selected(session, selection), *arguments)
+
+    def summary_of(year: Year) -> pl.DataFrame:
+        part = replace(selection, first_day=max(first, year.first), last_day=min(last, year.last))
+        # The selection holds the caller's limits, so nobody gets another's summary.
+        key = *year.stamps.values(), repr(part), summarise, arguments
+        return memory.remembered(key, lambda: summarise(year.matching(part), *arguments))
+
+    return pl.concat(map(summary_of, years))

@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
-from sqlalchemy import (
-    Text,
-    cast,
-    select,
-    tuple_,
-)
+from sqlalchemy import Text, cast, select, tuple_
 from sqlalchemy.orm import Session
 
 from beatcast.domain import Precision
-from beatcast.store.counts import period_of, tally
+from beatcast.store.columns import CELL_NUMBER
+from beatcast.store.counts import counted, period_of, tally
 from beatcast.store.database import read_frame
 from beatcast.store.incidents import Incident, Selection
-from beatcast.store.memory import ROWS, selected
+from beatcast.store.memory import selected, summaries
 
 
 def count_by_period(
@@ -31,17 +27,17 @@ def count_by_period(
     """Counts by period, offence_id and district; the last two are null unless asked for.
 
     Period 0 begins on the first of `starts`, and what is earlier falls in period -1. With `cells`,
-    an incident takes the district of its cell's column and row.
+    an incident takes the district of its cell, which the frame gives by x and y.
     """
-    rows = selected(session, selection)
-    if by_district and cells is not None:
-        numbers = cells.select(cell=pl.col("column") * ROWS + pl.col("row"))["cell"]
-        names = cells["district"].cast(pl.Categorical)
-        rows = rows.with_columns(
-            district=pl.col("cell").replace_strict(numbers, names, default=None)
-        )
     keys = ["offence_id"] * by_offence + ["district"] * by_district
-    daily = tally(rows, "day", *keys).with_columns(period=period_of(starts))
+    if by_district and cells is not None:
+        numbers, names = cells.select(CELL_NUMBER, pl.col("district").cast(pl.Categorical))
+        district = pl.col("cell").replace_strict(numbers, names, default=None)
+        rows = selected(session, selection).with_columns(district=district)
+        daily = counted(rows, "day", *keys)
+    else:
+        daily = tally(session, selection, "day", *keys)
+    daily = daily.with_columns(period=period_of(starts))
     schema = {"period": pl.Int64, "offence_id": pl.Int64, "district": pl.String, "count": pl.Int64}
     found = daily.group_by("period", *keys).agg(pl.sum("count"))
     return found.select(
@@ -52,21 +48,26 @@ def count_by_period(
 
 def count_by_delay(session: Session, selection: Selection) -> pl.DataFrame:
     """By offence, by whether only the month is recorded, and by the days until it was known."""
-    by_month = pl.col("occurred_precision") == Precision.MONTH.value
-    return tally(selected(session, selection), "offence_id", "delay", by_month=by_month)
+    found = tally(session, selection, "offence_id", "delay", "occurred_precision")
+    return found.with_columns(by_month=pl.col("occurred_precision") == Precision.MONTH.value)
 
 
 def count_unlocated(session: Session, selection: Selection) -> int:
-    return int(selected(session, selection).select(pl.col("x").null_count()).collect().item())
+    return int(summaries(session, selection, _unlocated)["x"].sum())
+
+
+def _unlocated(rows: pl.LazyFrame) -> pl.DataFrame:
+    return rows.select(pl.col("x").null_count()).collect()
 
 
 def count_at_places(
     session: Session, selection: Selection, side: int, corners: pl.DataFrame
 ) -> pl.DataFrame:
     """For the squares with those south-west corners, by offence: the count and the latest day."""
-    squares = selected(session, selection).with_columns(pl.col("x", "y") // side * side)
-    # Testing one axis first leaves the join little to do.
-    near = squares.filter(pl.col("x").is_in(corners["x"].to_list())).cast({"x": int, "y": int})
+    # Testing the cells first leaves the join little to do.
+    cells = corners.select(CELL_NUMBER).to_series().implode()
+    near = selected(session, selection).filter(pl.col("cell").is_in(cells))
+    near = near.with_columns(pl.col("x", "y").cast(pl.Int64) // side * side)
     there = near.join(corners.lazy(), ["x", "y"], "semi").group_by("x", "y", "offence_id")
     return there.agg(count=pl.len(), latest=pl.max("day")).collect()
 

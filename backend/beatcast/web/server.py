@@ -38,5 +38,5 @@ def _keep_fresh(installation: Installation, memory: Memory) -> None:
     """So that the first request after an import need not wait for it to be read."""
     while True:
         with suppress(OperationalError), installation.session() as session:
-            memory.current(session)
+            memory.years(session)
         time.sleep(REFRESH_SECONDS)

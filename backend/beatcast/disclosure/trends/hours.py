@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from beatcast.analysis.aoristic import spread
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.store.memory import selected
+from beatcast.store.memory import summaries
 from beatcast.week import HOUR, WEEK
 
 
@@ -31,9 +31,16 @@ class Hours(BaseModel):
 
 def hours(gate: Gate, wanted: IncidentFilter) -> Hours:
     session = gate.open(Permission.MASKED_RECORDS)
-    rows = selected(session, gate.select(wanted))
-    if not gate.may(Permission.EXACT_RECORDS):
-        rows = _to_whole_hours(rows)
+    is_exact = gate.may(Permission.EXACT_RECORDS)
+    years = summaries(session, gate.select(wanted), _summary, is_exact)
+    counts = years.select(
+        pl.selectors.integer().sum(), pl.min("first_timed"), pl.max("last_timed")
+    ).row(0, named=True)
+    return Hours(**counts, hours=years["week"].to_numpy().sum(0).reshape(7, 24).round(6).tolist())
+
+
+def _summary(rows: pl.LazyFrame, is_exact: bool) -> pl.DataFrame:
+    rows = rows if is_exact else _to_whole_hours(rows)
     is_timed = pl.col("length") <= WEEK
     counts = rows.select(
         total=pl.len(),
@@ -44,8 +51,8 @@ def hours(gate: Gate, wanted: IncidentFilter) -> Hours:
         first_timed=pl.col("day").filter(is_timed).min(),
         last_timed=pl.col("day").filter(is_timed).max(),
     )
-    week = spread(rows.with_columns(group=0, weight=1.0), groups=1).reshape(7, 24)
-    return Hours(**counts.collect().row(0, named=True), hours=week.round(6).tolist())
+    week = spread(rows.with_columns(group=0, weight=1.0), groups=1)
+    return counts.collect().with_columns(week=pl.Series(week))
 
 
 def _to_whole_hours(rows: pl.LazyFrame) -> pl.LazyFrame:

@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import date
+from threading import Lock
 
 import numpy as np
 import polars as pl
 import shapely
+from cachetools import LRUCache, cached
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
@@ -21,9 +23,6 @@ from beatcast.store.agency import get_agency
 from beatcast.store.incidents import Selection
 from beatcast.store.layers import district_residents, shapes_of
 from beatcast.store.trends import count_by_period
-
-# The last few that were worked out, by the shapes that they came from.
-_known_cells: dict[Hashable, pl.DataFrame] = {}
 
 
 class Scope(BaseModel):
@@ -67,12 +66,14 @@ class Scope(BaseModel):
         return counts.group_by("period", district, offence=name).agg(pl.sum("count"))
 
 
+def _shapes_key(session: Session, names: list[str]) -> Hashable:
+    return get_agency(session).srid, *names, *shapes_of(session, LayerKind.DISTRICTS)
+
+
+@cached(LRUCache(20), _shapes_key, Lock())
 def _cells(session: Session, names: list[str]) -> pl.DataFrame:
     """The district of each cell's centre. A border through a cell would unmask incidents."""
     agency = get_agency(session)
-    key = agency.srid, *names, *shapes_of(session, LayerKind.DISTRICTS)
-    if (known := _known_cells.get(key)) is not None:
-        return known
     # Rounded as the map's filter rounds them.
     shapes = shapely.from_wkt(
         shapely.to_wkt([district_area(session, agency, [n]) for n in names], 2)
@@ -84,12 +85,9 @@ def _cells(session: Session, names: list[str]) -> pl.DataFrame:
     numbers = np.full(x.shape, len(names))
     for number, shape in enumerate(shapes):
         numbers[shapely.intersects_xy(shape, x, y)] = number
-    column, row = (axis.ravel().astype(int) // CELL_METRES for axis in (x, y))
+    centres = {"x": x.ravel().astype(int), "y": y.ravel().astype(int)}
     districts = pl.Series([*names, None]).gather(numbers.ravel())
-    if len(_known_cells) > 20:
-        _known_cells.clear()
-    found = _known_cells[key] = pl.DataFrame({"column": column, "row": row, "district": districts})
-    return found
+    return pl.DataFrame({**centres, "district": districts})
 
 
 def scope_of(gate: Gate, wanted: IncidentFilter) -> Scope:
