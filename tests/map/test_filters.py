@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from beatcast.domain import reading_order
 from beatcast.simulation.city import PROJECTION
-from tests.support import HEADER, read_csv, table
+from tests.support import HEADER, read_csv, spread_rows, table
 
 corners = st.tuples(st.integers(-690, -620), st.integers(775, 825))
 FILTERS = st.fixed_dictionaries(
@@ -110,9 +110,9 @@ def as_set(rows):
 
 def test_lower_roles_cannot_filter_or_sort_by_what_they_do_not_see(city):
     supervisor, viewer = city.api("supervisor"), city.api("viewer")
-    for query in ("premises=House", "arrived_since=2024-01-01", "order=reported"):
+    for query in ("premises=House", "mo=gun", "arrived_since=2024-01-01", "order=reported"):
         assert supervisor.get(f"/map/table?{query}").status_code == 403
-    assert supervisor.get("/filters").json()["premises"] == []
+    assert [supervisor.get("/filters").json()[name] for name in ("premises", "mo")] == [[], []]
     assert city.api("central-analyst").get("/counts/cells?district=Eastside").status_code == 404
     for query in ("first_hour=0", "weekdays=1", "premises=House", "area=-99,39,-98,39,-98,40"):
         for client in (supervisor, viewer):
@@ -188,3 +188,16 @@ def test_districts_are_listed_as_people_count_them():
     ordinals = ["First District", "Second District", "Third District", "Fourth District"]
     for wanted in (names, ordinals):
         assert sorted(sorted(wanted, reverse=True), key=reading_order) == wanted
+
+
+def test_mo_is_matched_by_whole_codes_in_any_order(agency):
+    methods = ["0344 1822", "1822;0344", "03441", "Gun", '"Forced  entry, gun"', "Shotgun", ""]
+    rows = (f"{row},{mo}" for row, mo in zip(spread_rows(7), methods, strict=True))
+    agency.load(table(*rows, header=f"{HEADER},mo"))
+    analyst = agency.api("analyst")
+    offered = ["0344", "03441", "1822", "forced entry", "gun", "shotgun"]
+    assert analyst.get("/filters").json()["mo"] == offered
+    for wanted, cases in (("0344, 1822", "01"), ("GUN", "34"), ("forced entry", "4"), ("%", "")):
+        found = analyst.get("/map/table", params={"mo": wanted}).json()
+        assert "".join(sorted(row["id"][1] for row in found["rows"])) == cases
+        assert found["total"] == len(cases)

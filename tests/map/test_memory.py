@@ -30,6 +30,7 @@ selections = st.builds(
     timezone=st.just(TIMEZONE),
     weekdays=some(range(1, 8)),
     premises=st.sampled_from([None, None, "street", 'A "bar",\nor café']),
+    mo=st.sampled_from([[], [], ["0344"], ["rear door", "é"], ["(", "0344"]]),
     area=st.none()
     | corners.map(lambda at: shapely.MultiPoint(np.add(CENTRE, at)).convex_hull.buffer(9).wkt),
     area_by_cell=st.booleans(),
@@ -48,6 +49,7 @@ def test_memory_agrees_with_the_database_and_follows_its_changes(city):
 
     for change in (
         "UPDATE incidents SET premises = 'A \"Bar\",\nor Café' WHERE x % 3 = 0",
+        "UPDATE incidents SET mo = 'Rear  Door;É|0344' WHERE x % 5 = 0",
         "UPDATE incidents SET unfounded = true WHERE y % 9 = 0",
         "UPDATE incidents SET day = '1999-02-28' WHERE day = '2024-03-31'",
         "DELETE FROM incidents WHERE day < '2024-01-15'",

@@ -1,5 +1,6 @@
 """What the filters can be set to."""
 
+from collections import Counter
 from datetime import date
 
 import polars as pl
@@ -7,10 +8,13 @@ from pydantic import BaseModel
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.store.counts import count_by_premises
+from beatcast.findings.codes import codes_in
+from beatcast.store.counts import count_by_premises, tally
 from beatcast.store.layers import district_residents
 
-MOST_PREMISES = 200
+MOST_CHOICES = 200
+# Rare combinations of codes add nothing to the commonest codes, and can number a million.
+MO_VALUES_READ = 5000
 
 
 class FilterChoices(BaseModel):
@@ -18,6 +22,7 @@ class FilterChoices(BaseModel):
 
     districts: list[str]
     premises: list[str]
+    mo: list[str]
     timed: tuple[date, date] | None
 
 
@@ -26,12 +31,19 @@ def filter_choices(gate: Gate) -> FilterChoices:
     selection = gate.select(IncidentFilter())
     found = count_by_premises(session, selection)
     timed = found.select(pl.min("first_timed"), pl.max("last_timed")).row(0)
-    common = found.drop_nulls("premises").sort("count", descending=True).head(MOST_PREMISES)
+    common = found.drop_nulls("premises").sort("count", descending=True).head(MOST_CHOICES)
     spellings = {name.lower(): name for name in common["premises"].reverse()}
+    is_exact = gate.may(Permission.EXACT_RECORDS)
     return FilterChoices(
         districts=[name for name in district_residents(session) if gate.covers([name])],
-        premises=sorted(spellings.values(), key=str.lower)
-        if gate.may(Permission.EXACT_RECORDS)
-        else [],
+        premises=sorted(spellings.values(), key=str.lower) if is_exact else [],
+        mo=_commonest_codes(tally(session, selection, "mo")) if is_exact else [],
         timed=timed if timed[0] else None,
     )
+
+
+def _commonest_codes(values: pl.DataFrame) -> list[str]:
+    codes: Counter[str] = Counter()
+    for value, count in values.drop_nulls().top_k(MO_VALUES_READ, by="count").rows():
+        codes.update(dict.fromkeys(codes_in(value), count))
+    return sorted(code for code, _ in codes.most_common(MOST_CHOICES))

@@ -1,5 +1,6 @@
 """What a caller may filter by. A filter can test only what its role sees of a record."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time
@@ -43,6 +44,7 @@ class IncidentFilter(Strict):
     weekdays: str | None = Field(None, pattern="^[1-7]{1,7}$", description="67 is the weekend.")
     district: Text | None = None
     premises: Text | None = None
+    mo: Text | None = Field(None, description="MO codes or words. With commas, all must be there.")
     area: Corners | None = None
     arrived_since: Day | None = Field(None, description="Imported or changed on or after it.")
 
@@ -56,7 +58,11 @@ class IncidentFilter(Strict):
     @property
     def is_fine(self) -> bool:
         """Whether it cuts finer than offences, dates and districts."""
-        return any((self.hours, self.weekdays, self.premises, self.area, self.arrived_since))
+        return any((self.hours, self.weekdays, self.area, self.needs_exact_records))
+
+    @property
+    def needs_exact_records(self) -> bool:
+        return any((self.premises, self.mo, self.arrived_since))
 
 
 def narrowed(
@@ -64,8 +70,8 @@ def narrowed(
 ) -> Selection:
     if not (wanted.is_fine or wanted.district):
         return selection
-    if (wanted.premises or wanted.arrived_since) and not is_exact:
-        raise Forbidden("Your role may not filter by premises or by when a record arrived.")
+    if wanted.needs_exact_records and not is_exact:
+        raise Forbidden("Your role may not filter by premises, MO, or when a record arrived.")
     agency = get_agency(session)
     areas = [drawn_area(agency, wanted.area)] if wanted.area else []
     if areas and not is_exact and 0 < areas[0].area < CELL_METRES**2 / 2:
@@ -82,12 +88,14 @@ def narrowed(
         midnight = datetime.combine(wanted.arrived_since, time(), ZoneInfo(agency.timezone))
         first = session.scalar(select(func.min(Import.id)).where(Import.made_at >= midnight))
         selection = replace(selection, first_import=first or 2**31 - 1)
+    parts = re.split("[,;|]", (wanted.mo or "").lower())
     return replace(
         selection,
         hours=wanted.hours,
         timezone=agency.timezone,
         weekdays=sorted(set(map(int, wanted.weekdays))) if wanted.weekdays else None,
         premises=wanted.premises or None,
+        mo=[" ".join(words) for part in parts if (words := part.split())],
         area=overlap(areas) if areas else None,
         area_by_cell=bool(areas) and not is_exact,
     )

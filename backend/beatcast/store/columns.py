@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from beatcast.domain import CELL_METRES, Precision
 from beatcast.store.agency import find_agency
 from beatcast.store.database import read_bulk
-from beatcast.store.incidents import Incident, Selection
+from beatcast.store.incidents import MO_GAP, Incident, Selection
 from beatcast.store.windows import INSTANT, with_whole_ends
 from beatcast.week import in_week
 
@@ -72,6 +72,10 @@ class Columns:
         if selection.premises is not None:
             alike = [name for name in self._premises if name.lower() == selection.premises.lower()]
             tests.append(pl.col("premises").is_in(alike))
+        for words in selection.mo:
+            spaced = (" " + self._methods + " ").str.to_lowercase().str.replace_all(MO_GAP, " ")
+            holding = self._methods.filter(spaced.str.contains(f" {words} ", literal=True))
+            tests.append(pl.col("mo").is_in(holding.to_list()))
         if selection.first_import is not None:
             tests.append(pl.col("import_id") >= selection.first_import)
         return tests
@@ -89,6 +93,10 @@ class Columns:
     @cached_property
     def _premises(self) -> list[str]:
         return self.rows["premises"].unique().drop_nulls().to_list()
+
+    @cached_property
+    def _methods(self) -> pl.Series:
+        return self.rows["mo"].unique().drop_nulls().cast(pl.String)
 
 
 def month_end(month: date) -> date:
@@ -110,6 +118,7 @@ def read_month(
         y=(Incident.y, pl.Int32),
         district=(Incident.district, pl.Categorical),
         premises=(Incident.premises, pl.Categorical),
+        mo=(Incident.mo, pl.Categorical),
         unfounded=(Incident.unfounded, pl.Boolean),
         import_id=(Incident.import_id, pl.Int32),
         start=(Incident.occurred, INSTANT),

@@ -32,6 +32,8 @@ from beatcast.store.database import Base
 FIELD_SEPARATOR = "\x1f"
 ROW_SEPARATOR = "\x1e"
 
+MO_GAP = r"[\s,;|]+"
+
 Order = Literal["newest", "oldest", "reported"]
 
 
@@ -120,6 +122,8 @@ class Selection:
     timezone: str = "UTC"
     weekdays: Sequence[int] | None = None
     premises: str | None = None
+    # Lower-case words or phrases, all of which the MO holds.
+    mo: Sequence[str] = ()
     area: str | None = None
     # Whether an incident counts as lying at the centre of its cell.
     area_by_cell: bool = False
@@ -147,6 +151,9 @@ class Selection:
             found += [table.occurred_precision != Precision.MONTH, weekday.in_(self.weekdays)]
         if self.premises is not None:
             found.append(func.lower(table.premises) == func.lower(self.premises))
+        for words in self.mo:
+            spaced = func.regexp_replace(func.lower(" " + table.mo + " "), MO_GAP, " ", "g")
+            found.append(func.strpos(spaced, f" {words} ") > 0)
         if self.first_import is not None:
             found.append(table.import_id >= self.first_import)
         if self.area is not None:
