@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -61,7 +62,9 @@ def problem(columns=None, offence=BURGLARY, placement="grid", **changes):
 
 
 def forecast(problem, method, origin=ORIGIN):
-    (period,) = run(problem, load(Method(method)), [origin], lambda *_: None)
+    # The classifiers keep the contract on fewer rows too, in much less time.
+    with patch("beatcast_worker.forecasting.methods.classifiers.MAX_ROWS_PER_CLASS", 2000):
+        (period,) = run(problem, load(Method(method)), [origin], lambda *_: None)
     return period
 
 

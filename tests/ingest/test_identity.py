@@ -150,6 +150,7 @@ def test_a_sealed_case_is_gone_for_good(agency):
     ]
     assert "SEAL" not in "".join([*seen, admin.post(f"/uploads/{upload}/preview", json={}).text])
     assert case(agency, "SEAL-1").status_code == 404
+    assert agency.load(table(rows[3])) == {"rejected": 1}
 
 
 def test_sealing_removes_stored_explanations(city):
