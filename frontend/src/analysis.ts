@@ -1,26 +1,46 @@
-/** Slow analyses: asks, follows the job if there is one, and asks again. */
+/** Loading that may have to wait for a job. */
 
 import { useState } from "preact/hooks";
 import { follow, send } from "./api";
-import { useLoad } from "./hooks";
+import { type Loaded, useLoad } from "./hooks";
 import type { Job } from "./types";
 
-export function useAnalysis<T>(path: string | null, order: unknown) {
-  const [job, setJob] = useState<Job>();
+export type Wait = (job: Job) => ReturnType<typeof follow>;
 
-  async function load(signal: AbortSignal): Promise<T> {
+/** The server gives equal requests one job, so a view that is left and chosen again shares it. */
+const waiting: Job[] = [];
+
+/** Like `useLoad`. A job that nothing waits for any longer is cancelled. */
+export function useSlowLoad<T>(
+  key: string | null,
+  load: (wait: Wait, signal: AbortSignal) => Promise<T>,
+): Loaded<T> {
+  const [job, setJob] = useState<Job>();
+  const loaded = useLoad(key, (signal) => {
     setJob(undefined);
+    async function wait(started: Job) {
+      waiting.push(started);
+      try {
+        return await follow(started.id, setJob, signal);
+      } finally {
+        waiting.splice(waiting.indexOf(started), 1);
+        if (signal.aborted && !waiting.some(({ id }) => id === started.id)) {
+          await send("POST", `/jobs/${started.id}/cancel`);
+        }
+      }
+    }
+    return load(wait, signal);
+  });
+  return { ...loaded, job: loaded.loading ? job : undefined };
+}
+
+/** Asks, follows the job if there is one, and asks again. */
+export function useAnalysis<T>(path: string | null, order: unknown): Loaded<T> {
+  return useSlowLoad(path && JSON.stringify([path, order]), async (wait) => {
     for (;;) {
       const answer = await send<{ result: T; job: Job | null }>("POST", path ?? "", order);
       if (!answer.job) return answer.result;
-      try {
-        await follow(answer.job.id, setJob, signal);
-      } finally {
-        if (signal.aborted) send("POST", `/jobs/${answer.job.id}/cancel`);
-      }
+      await wait(answer.job);
     }
-  }
-
-  const loaded = useLoad(path && JSON.stringify([path, order]), load);
-  return { ...loaded, job: loaded.loading ? job : undefined };
+  });
 }

@@ -5,7 +5,8 @@ export type Query = Record<string, string | number | null | undefined>;
 export class ApiError extends Error {
   constructor(
     message: string,
-    readonly status: number,
+    /** The option that would settle it, such as "date_order". */
+    readonly option?: string,
   ) {
     super(message);
   }
@@ -26,14 +27,15 @@ function failure(status: number, body: string): ApiError {
   if (status === 401 && meta("csrf-token")) {
     location.assign(`/login?ended&next=${encodeURIComponent(location.pathname + location.search)}`);
   }
-  const detail = body.startsWith("{") ? JSON.parse(body).detail : UNREACHABLE;
-  return new ApiError(detail, status);
+  const { detail = UNREACHABLE, option } = body.startsWith("{") ? JSON.parse(body) : {};
+  return new ApiError(detail, option);
 }
 
 async function request(address: string, init: RequestInit): Promise<Response> {
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": meta("csrf-token") };
+  const type = init.body instanceof Blob ? "application/octet-stream" : "application/json";
+  const headers = { "Content-Type": type, "X-CSRF-Token": meta("csrf-token") };
   const response = await fetch(address, { ...init, headers }).catch(() => {
-    throw new ApiError(UNREACHABLE, 0);
+    throw new ApiError(UNREACHABLE);
   });
   if (!response.ok) throw failure(response.status, await response.text());
   return response;
@@ -46,6 +48,11 @@ export async function get<T>(path: string, query?: Query): Promise<T> {
 export async function send<T = void>(method: string, path: string, body?: unknown): Promise<T> {
   const response = await request(url(path), { method, body: JSON.stringify(body) });
   return response.status === 204 ? (undefined as T) : response.json();
+}
+
+/** For a small file, which is read at once. */
+export async function sendFile<T>(path: string, query: Query, body: File): Promise<T> {
+  return (await request(url(path, query), { method: "POST", body })).json();
 }
 
 export function save(content: Blob, name: string): void {
@@ -71,7 +78,7 @@ export function upload(file: File, onProgress: (share: number) => void, signal: 
     sending.setRequestHeader("X-CSRF-Token", meta("csrf-token"));
     sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     sending.onabort = () => reject(new Error("The upload was cancelled."));
-    sending.onerror = () => reject(new ApiError(UNREACHABLE, 0));
+    sending.onerror = () => reject(new ApiError(UNREACHABLE));
     sending.onload = () =>
       sending.status === 201
         ? resolve(JSON.parse(sending.responseText).id)
@@ -87,7 +94,7 @@ export async function follow(id: number, onUpdate: (job: Job) => void, signal?: 
     const job = await get<Job>(`/jobs/${id}`);
     if (job.state === "done") return job.result ?? {};
     if (job.state === "failed") throw new Error(job.error ?? "The job failed.");
-    if (job.state === "cancelled") break;
+    if (job.state === "cancelled" || signal?.aborted) break;
     onUpdate(job);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }

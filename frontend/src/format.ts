@@ -5,10 +5,22 @@ import type { Position } from "./types";
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
+export const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
+export const SHORT_DAYS = WEEKDAYS.map((day) => day.slice(0, 3));
+
+export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+
 export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
 
 export const rounded = (value: number) =>
   value >= 10 ? whole(value) : value.toLocaleString("en-US", { maximumSignificantDigits: 2 });
+
+export function signed(value: number, digits = 0): string {
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return value.toLocaleString("en-US", { ...options, signDisplay: "exceptZero" }).replace("-", "−");
+}
+
+export const tenths = (value: number) => (value >= 100 ? whole(value) : value.toFixed(1));
 
 export const counted = (count: number, noun: string) =>
   `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -18,6 +30,13 @@ export function percent(share: number): string {
   if (share > 0 && share < 0.001) return "under 0.1%";
   return `${share < 0.01 ? Number((share * 100).toFixed(1)) : Math.round(share * 100)}%`;
 }
+
+export const finePercent = (share: number) => `${(100 * share).toFixed(1)}%`;
+
+export const pValue = (p: number) =>
+  p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(p < 0.1 ? 3 : 2)}`;
+
+export const hourName = (hour: number) => `${String(hour).padStart(2, "0")}:00`;
 
 /** Takes 2021-06, 2021-06-01 or 2021-06-01T14:30-04:00, and keeps that precision. */
 export function when(iso: string): string {
@@ -37,23 +56,13 @@ export function period(first: string, last: string): string {
   return `${start} – ${when(last)}`;
 }
 
-export function addDays(day: string, days: number): string {
-  return new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
-}
-
-export function monthEnd(month: string): string {
-  return addDays(`${addDays(`${month.slice(0, 7)}-01`, 31).slice(0, 7)}-01`, -1);
-}
-
-export function odds(probability: number, days: number): string {
-  const unit =
-    { 1: "day", 7: "week", 14: "fortnight", 28: "month", 91: "quarter" }[days] ?? "period";
+export function odds(probability: number, unit: string): string {
   if (probability >= 0.95) return `Nearly every ${unit} has an incident here`;
   if (probability >= 0.55 || (probability > 0.36 && probability < 0.45)) {
     return `About ${Math.min(9, Math.round(probability * 10))} ${unit}s in 10 have an incident here`;
   }
   if (probability < 0.001) return `Fewer than 1 ${unit} in 1,000 has an incident here`;
-  return `About 1 ${unit} in ${Number((1 / probability).toPrecision(probability > 0.1 ? 1 : 2))} has an incident here`;
+  return `About 1 ${unit} in ${whole(Number((1 / probability).toPrecision(probability > 0.1 ? 1 : 2)))} has an incident here`;
 }
 
 export const placeName = (name: string | null, [longitude, latitude]: Position) =>

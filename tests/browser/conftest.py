@@ -95,8 +95,12 @@ class Person:
         expect(self.page.locator(".surface")).to_have_attribute("aria-busy", "false")
 
     def finds_it_accessible(self):
-        self.page.evaluate(AXE.read_text())
-        found = self.page.evaluate("axe.run().then((result) => result.violations)")
+        if self.page.evaluate("!window.axe"):
+            self.page.evaluate(AXE.read_text())
+        # Every rule still runs, but axe does not describe each element that passed.
+        found = self.page.evaluate(
+            "axe.run({resultTypes: ['violations']}).then((result) => result.violations)"
+        )
         assert [(v["id"], v["nodes"][0]["html"]) for v in found] == []
 
 

@@ -108,7 +108,6 @@ def test_looking_after_the_data(city, serve, visit, tmp_path):
     admin.fill(Name="Records", Folder=str(tmp_path))
     admin.press("Save")
     admin.sees("The newest incident is")
-    admin.press("Fetch now")
     admin.sees("odd.csv is held for review")
     admin.finds_it_accessible()
     admin.press("Review the batch")

@@ -14,9 +14,9 @@ import {
 import { type EChartsCoreOption, type EChartsType, init, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { save } from "../api";
 import { useTheme } from "../session";
 import { Dialog } from "../ui/dialog";
+import { Download, type Figures } from "../ui/download";
 import { Table } from "../ui/layout";
 
 use([
@@ -37,23 +37,6 @@ use([
 
 /** Gives the colour of a design token. */
 export type Ink = (token: string) => string;
-
-/** A heading that starts with # stands over numbers. */
-export interface Figures {
-  head: string[];
-  rows: string[][];
-}
-
-const NUMBER = /^[-+−]?[\d,.]+%?$/;
-const FORMULA = /(^|[;\t\r\n])([\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])/g;
-
-/** Text stays text when a spreadsheet opens the file. */
-export function saveCsv({ head, rows }: Figures, name: string) {
-  const cell = (text: string) =>
-    `"${(NUMBER.test(text) ? text.replace("−", "-") : text.replace(FORMULA, "$1'$2")).replaceAll('"', '""')}"`;
-  const lines = [head.map((text) => text.replace(/^#/, "")), ...rows];
-  save(new Blob(["\ufeff", ...lines.map((row) => `${row.map(cell).join()}\n`)]), `${name}.csv`);
-}
 
 interface Props {
   title: string;
@@ -108,6 +91,11 @@ function Canvas({ title, options, onDrawn }: Props) {
 
 export function Chart(props: Props) {
   const { title, hint, table } = props;
+  const fileName =
+    title
+      .toLowerCase()
+      .match(/[\p{L}\d]+/gu)
+      ?.join("-") ?? "chart";
   const [showTable, setShowTable] = useState(false);
   return (
     <div>
@@ -119,32 +107,21 @@ export function Chart(props: Props) {
           <button type="button" class="link" onClick={() => setShowTable(true)}>
             Table
           </button>
-          <button type="button" class="link" onClick={() => saveCsv(table, "chart")}>
-            Download
-          </button>
+          <Download name={fileName} figures={table} />
         </div>
       </div>
       <Canvas {...props} />
       {showTable && (
         <Dialog title={title} onClose={() => setShowTable(false)}>
-          <Table label="The chart's numbers" head={table.head}>
-            {table.rows.map((row) => (
-              <tr key={String(row)}>
-                {row.map((cell, index) => (
-                  <td key={index} class={table.head[index]?.startsWith("#") ? "number" : undefined}>
-                    {cell}
-                  </td>
-                ))}
-              </tr>
-            ))}
-          </Table>
+          <Table label="The chart's numbers" head={table.head} rows={table.rows} />
         </Dialog>
       )}
     </div>
   );
 }
 
-export const axisStyle = (ink: Ink) => ({
+export const axisStyle = (ink: Ink, label: object = {}) => ({
+  axisLabel: { color: ink("muted"), fontSize: 11, hideOverlap: true, ...label },
   nameLocation: "middle",
   nameTextStyle: { color: ink("muted"), fontSize: 11 },
   axisLine: { lineStyle: { color: ink("line") } },

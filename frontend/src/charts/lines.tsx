@@ -33,13 +33,12 @@ const STYLES = {
 
 function options({ lines, x, y, marker }: Props, ink: Ink) {
   const axis = ({ name, write, isLog, min, max }: Axis) => ({
-    ...axisStyle(ink),
+    ...axisStyle(ink, { formatter: write }),
     type: isLog ? "log" : "value",
     name,
     min,
     max,
     splitNumber: max === 1 ? 5 : 4,
-    axisLabel: { color: ink("muted"), fontSize: 11, formatter: write, hideOverlap: true },
   });
   return {
     grid: { left: 52, right: 20, top: 32, bottom: 44 },

@@ -28,7 +28,6 @@ function options({ timeline, chosen, origin, onBrush }: Props, ink: Ink, width: 
   const [accent, quiet] = [ink("accent"), ink("line-strong")];
   const isChosen = (b: Bucket) => !chosen || (b.last_day >= chosen[0] && b.first_day <= chosen[1]);
   const start = buckets.findLastIndex((bucket) => origin && bucket.first_day <= origin);
-  const axisLabel = { color: ink("muted"), fontSize: 11 };
   const interval = Math.floor(buckets.length / Math.max(2, width / 130));
   const bar = { type: "bar", stack: "count", barCategoryGap: "18%" };
   const known = buckets.map((bucket) => {
@@ -43,10 +42,9 @@ function options({ timeline, chosen, origin, onBrush }: Props, ink: Ink, width: 
     grid: { left: 4, right: 8, top: 8, bottom: 24 },
     xAxis: {
       data: buckets.map((bucket) => when(bucket.first_day.slice(0, unit === "day" ? 10 : 7))),
-      axisLabel: { ...axisLabel, hideOverlap: true, alignMinLabel: "left", interval },
-      ...axisStyle(ink),
+      ...axisStyle(ink, { alignMinLabel: "left", interval }),
     },
-    yAxis: { name: "Incidents", splitNumber: 2, minInterval: 1, axisLabel, ...axisStyle(ink) },
+    yAxis: { name: "Incidents", splitNumber: 2, minInterval: 1, ...axisStyle(ink) },
     tooltip: {
       formatter: ([{ dataIndex }]: [{ dataIndex: number }]) => {
         const bucket = buckets[dataIndex] as Bucket;

@@ -1,14 +1,14 @@
 /** What lies under the map: the timeline or the list of incidents, and the play controls. */
 
 import type { ComponentChildren } from "preact";
+import type { Change, View } from "../address";
 import type { Position } from "../types";
 import { type Choice, Segments } from "../ui/forms";
 import type { Bounds } from "./canvas";
-import type { Change, MapState } from "./state";
 import { IncidentTable, type TableProps } from "./table";
 
 interface Props {
-  state: MapState;
+  state: View;
   change: Change;
   play: ComponentChildren;
   /** Without it, the layer has no list. */

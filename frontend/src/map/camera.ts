@@ -1,7 +1,7 @@
 /** The camera, as the address bar holds it. */
 
+import { numbersIn, readState, writeState } from "../address";
 import type { Camera } from "./canvas";
-import { numbersIn, readState, writeState } from "./state";
 
 export function cameraInAddress(): Camera | undefined {
   const [longitude = 0, latitude = 0, zoom] = numbersIn(readState().camera, 3) ?? [];

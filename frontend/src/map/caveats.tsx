@@ -5,7 +5,7 @@ import type { MapSpec } from "./view";
 
 export function Caveats({ spec }: { spec: MapSpec }) {
   const { masking, districts, area_is_provisional } = useOverview();
-  const addOne = may("manage_data") && <a href="/data/layers">Add them</a>;
+  const mayAdd = may("manage_data");
   return (
     <>
       {districts && <p class="notice small">You see only: {districts.join(", ")}.</p>}
@@ -18,10 +18,10 @@ export function Caveats({ spec }: { spec: MapSpec }) {
       {area_is_provisional ? (
         <p class="notice small">
           The study area is provisional: it is drawn around the incidents until there is a boundary.{" "}
-          {addOne && <a href="/data/layers">Add a boundary and streets</a>}
+          {mayAdd && <a href="/data/layers">Add a boundary and streets</a>}
         </p>
       ) : (
-        addOne &&
+        mayAdd &&
         !spec.kinds.includes("streets") && (
           <p class="notice small">
             With a streets layer, places get names. <a href="/data/layers">Add layers</a>

@@ -1,15 +1,16 @@
 /** The layer of counts and rates by district and whole month. It is all that a viewer sees. */
 
-import { monthEnd, period, rounded, when, whole } from "../format";
+import { monthEnd, type Span } from "../dates";
+import { period, rounded, when, whole } from "../format";
 import { useGet } from "../hooks";
 import { may } from "../session";
 import type { Timeline } from "../types";
 import { Awaited, Notes, Progress } from "../ui/feedback";
-import { describeFilter, Filters, filterOf, type Span } from "../ui/filters";
+import { describeFilter, Filters, filterOf, OffenceSelect } from "../ui/filters";
 import { type Choice, Segments, Select } from "../ui/forms";
 import { Facts, Figure } from "../ui/layout";
-import { OffenceSelect, Ranking } from "./parts";
 import { frameIn } from "./play";
+import { Ranking } from "./ranking";
 import { type Context, colourOf, type LayerView, makeScale } from "./view";
 
 type Range = [low: number, high: number];
@@ -27,7 +28,8 @@ interface Shapes {
 
 const TOO_FEW = [140, 145, 155, 70];
 
-const sum = (ranges: Range[]) => ranges.reduce<Range>((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
+const addUp = (ranges: Range[]) =>
+  ranges.reduce<Range>((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
 const middle = ([low, high]: Range) => (low + high) / 2;
 
 function inWords([low, high]: Range, write = whole): string {
@@ -69,12 +71,11 @@ export function useDistrictLayer(
     active ? "/counts/areas" : null,
     filterOf({ ...applied, district: undefined }),
   );
-  const shapes = useGet<Shapes>(active ? "/map/layers/districts" : null).data;
+  const shapes = useGet<Shapes>(active ? "/map/layers/districts" : null);
   const offence = may("exact_records") ? (
     <Filters {...{ state, change, onDraw }} without={["district"]} />
   ) : (
     <OffenceSelect
-      all="All offences"
       value={state.offence}
       onValue={(name) => change({ offence: name, forecast: "" })}
     />
@@ -104,7 +105,7 @@ export function useDistrictLayer(
   const districts = areas.filter((area) => area.is_district);
   const hasRates = districts.length > 0 && districts.every((area) => area.residents);
   const byRate = hasRates && state.measure === "rate";
-  const countOf = (area: (typeof areas)[number]) => sum(area.counts.slice(first, last + 1));
+  const countOf = (area: (typeof areas)[number]) => addUp(area.counts.slice(first, last + 1));
   const perOf = (area: (typeof areas)[number]) => (byRate ? 1000 / (area.residents ?? 1) : 1);
   const rows = districts
     .map((area) => {
@@ -132,7 +133,7 @@ export function useDistrictLayer(
   const scale = makeScale(`${unit}, ${spanName}`, steps, spec.scales.counts, (start) =>
     start >= 1000 ? `${start / 1000}k` : rounded(start),
   );
-  const features = (shapes?.features ?? []).flatMap((feature) => {
+  const features = (shapes.data?.features ?? []).flatMap((feature) => {
     const row = rows.find(({ name }) => name === feature.properties.name);
     const drawn = row && {
       colour: row.isVague ? TOO_FEW : colourOf(scale, row.value),
@@ -142,13 +143,13 @@ export function useDistrictLayer(
   });
 
   const chosen = areas.filter((area) => !state.district || area.name === state.district);
-  const total = sum(chosen.map(countOf));
+  const total = addUp(chosen.map(countOf));
   const wholeYear = years.find(
     ({ year }) => !state.district && String(shown) === `${year}-01-01,${year}-12-31`,
   );
-  const elsewhere = sum(chosen.filter((area) => !area.is_district).map(countOf));
+  const elsewhere = addUp(chosen.filter((area) => !area.is_district).map(countOf));
   const buckets = months.map((month, index) => {
-    const range = sum(chosen.map((area) => area.counts[index] as Range));
+    const range = addUp(chosen.map((area) => area.counts[index] as Range));
     return {
       first_day: month,
       last_day: monthEnd(month),
@@ -240,7 +241,7 @@ export function useDistrictLayer(
       areas: features,
       selection: features.filter((feature) => feature.properties.name === state.district),
     },
-    message: loaded.loading ? <Progress step="Counting" /> : empty,
+    message: loaded.loading ? <Progress step="Counting" /> : (shapes.error ?? empty),
     timeline: { unit: "month", buckets },
     span,
     shown,

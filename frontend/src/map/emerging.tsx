@@ -47,7 +47,6 @@ export function CellSeries({ surface, row }: { surface: Surface; row: number }) 
     (z[at] ?? 0).toFixed(2),
   ]);
   const options = (ink: Ink) => {
-    const axisLabel = { color: ink("muted"), fontSize: 11, hideOverlap: true };
     const fills = [
       { color: ink("accent") },
       { color: "transparent", borderColor: ink("line-strong") },
@@ -57,10 +56,9 @@ export function CellSeries({ surface, row }: { surface: Surface; row: number }) 
       grid: { left: 4, right: 8, top: 8, bottom: 24 },
       xAxis: {
         data: steps.map(([, last]) => when(last.slice(0, 7))),
-        axisLabel,
         ...axisStyle(ink),
       },
-      yAxis: { name: "Gi* z", splitNumber: 3, axisLabel, ...axisStyle(ink) },
+      yAxis: { name: "Gi* z", splitNumber: 3, ...axisStyle(ink) },
       tooltip: {
         formatter: ([{ dataIndex: at }]: [{ dataIndex: number }]) =>
           `${rows[at]?.[0]}\n${rows[at]?.[1]}: ${counted(nearby[at] ?? 0, "incident")} nearby`,

@@ -1,15 +1,17 @@
 /** Why a square's forecast is what it is. */
 
-import { useEffect, useState } from "preact/hooks";
-import { follow, send } from "../api";
-import { addDays, counted, percent, rounded, when } from "../format";
-import { useAction, useGet } from "../hooks";
+import { useEffect } from "preact/hooks";
+import { send } from "../api";
+import { addDays } from "../dates";
+import { counted, percent, rounded, when } from "../format";
+import { fresh, useAction, useGet } from "../hooks";
 import { METHODS, methodName } from "../methods";
 import { may } from "../session";
 import type { Incident, Job, Position } from "../types";
 import { CaseLink } from "../ui/case";
 import { Awaited, JobProgress, Problem } from "../ui/feedback";
 import { Shares } from "../ui/shares";
+import { useFirst } from "../ui/show-more";
 import { FactorMeanings } from "./factors";
 import type { ForecastEntry } from "./forecast-data";
 import { point, type Shape } from "./shapes";
@@ -43,10 +45,10 @@ interface Explanation {
 
 const FIRST_LISTED = 5;
 
-const signed = (share: number) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
+const signedShare = (share: number) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
 
 const asShareOf = (whole: number) => (value: number) =>
-  (value < 0 ? signed : percent)(value / whole);
+  (value < 0 ? signedShare : percent)(value / whole);
 
 function HeatMap({ attention, expected }: { attention: Attention; expected: number }) {
   const { rings, lags, contributions, counts } = attention;
@@ -99,12 +101,12 @@ function HeatMap({ attention, expected }: { attention: Attention; expected: numb
 }
 
 function Weightiest({ incidents, expected }: Explanation) {
-  const [all, setAll] = useState(false);
+  const [shown, more] = useFirst(incidents, FIRST_LISTED);
   return (
     <section class="stack tight divided">
       <h3>Incidents that weigh most</h3>
       <p class="muted small">They are the blue dots on the map. Larger dots weigh more.</p>
-      {incidents.slice(0, all ? undefined : FIRST_LISTED).map((incident) => (
+      {shown.map((incident) => (
         <div key={incident.key + incident.offence} class="row apart">
           <p>
             <b>{percent(Math.max(0, incident.contribution) / expected)}</b> {incident.offence}
@@ -115,16 +117,10 @@ function Weightiest({ incidents, expected }: Explanation) {
               )}
             </span>
           </p>
-          <CaseLink incident={incident} />
+          <CaseLink label="Open" of={incident} />
         </div>
       ))}
-      {!all && incidents.length > FIRST_LISTED && (
-        <p>
-          <button type="button" class="link" onClick={() => setAll(true)}>
-            Show all {incidents.length}
-          </button>
-        </p>
-      )}
+      {more}
     </section>
   );
 }
@@ -142,23 +138,22 @@ function Changed({ since, before, now, contributions }: Change) {
         The grid square here is {how} in the forecast from {when(since)}: {rounded(now)} expected,
         against {rounded(before)}.
       </p>
-      <Shares of={Object.fromEntries(moved)} write={(value) => signed(value / before)} />
+      <Shares of={Object.fromEntries(moved)} write={(value) => signedShare(value / before)} />
       <p class="muted small">Boxes move between forecasts, so this compares the fixed square.</p>
     </>
   );
 }
 
 function MakeEarlier({ forecast, onMade }: { forecast: ForecastEntry; onMade: () => void }) {
-  const { run, busy, error } = useAction();
-  const [job, setJob] = useState<Job>();
+  const { run, watch, busy, job, error } = useAction();
   async function make() {
     const { offence, days, method, cell, placement, origin } = forecast;
     const request = { offence, days, method, cell, placement, as_of: addDays(origin, -days) };
     const answer = await send<{ job?: Job }>("POST", "/forecasts", request);
-    if (answer.job) await follow(answer.job.id, setJob);
+    if (answer.job) await watch(answer.job.id);
     onMade();
   }
-  if (busy && job) return <JobProgress job={job} />;
+  if (job) return <JobProgress job={job} />;
   return (
     <>
       <p class="muted">
@@ -204,7 +199,7 @@ interface Props {
 
 export function Why({ forecast, at: [longitude, latitude], onMarks }: Props) {
   const path = forecast.unexplained ? null : `/forecasts/${forecast.id}/explanation`;
-  const explanation = useGet<Explanation>(path, { longitude, latitude });
+  const explanation = fresh(useGet<Explanation>(path, { longitude, latitude }));
   useEffect(() => {
     onMarks?.(explanation.data ? marksOf(explanation.data) : []);
     return () => onMarks?.([]);

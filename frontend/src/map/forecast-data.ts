@@ -1,13 +1,13 @@
 /** Finds the forecast that the view asks for, and has it made if there is none. */
 
-import { useState } from "preact/hooks";
-import { follow, get, send } from "../api";
-import { addDays, period } from "../format";
-import { useLoad } from "../hooks";
+import type { View } from "../address";
+import { useSlowLoad, type Wait } from "../analysis";
+import { get, send } from "../api";
+import { addDays } from "../dates";
+import { period } from "../format";
 import { methodName } from "../methods";
 import { may, useOverview } from "../session";
 import type { Cell, Job, Position } from "../types";
-import type { MapState } from "./state";
 
 export interface ForecastEntry {
   id: number;
@@ -31,7 +31,7 @@ export interface Outcome {
   hits: number;
 }
 
-export interface Box {
+interface Box {
   rank: number;
   name: string | null;
   centre: Position;
@@ -72,7 +72,7 @@ export const describeForecast = (entry: ForecastEntry) =>
     .filter(Boolean)
     .join(" · ");
 
-export const settingsOf = (forecast: ForecastEntry): MapState => ({
+export const settingsOf = (forecast: ForecastEntry): View => ({
   forecast: String(forecast.id),
   offence: forecast.offence ?? "",
   start: forecast.origin,
@@ -83,9 +83,8 @@ export const settingsOf = (forecast: ForecastEntry): MapState => ({
   placement: forecast.placement === "free" ? "" : forecast.placement,
 });
 
-export function useForecast(state: MapState, active: boolean) {
+export function useForecast(state: View, active: boolean) {
   const { by_month } = useOverview();
-  const [job, setJob] = useState<Job>();
   const { offence, start, method, cell, coverage, placement } = state;
   const request = {
     offence,
@@ -97,7 +96,7 @@ export function useForecast(state: MapState, active: boolean) {
     placement,
   };
 
-  async function make(signal: AbortSignal): Promise<number | undefined> {
+  async function make(wait: Wait, signal: AbortSignal): Promise<number | undefined> {
     // Typing a date passes through other dates, none of which should start a job.
     await new Promise((resolve) => setTimeout(resolve, 250));
     if (signal.aborted) return;
@@ -106,19 +105,13 @@ export function useForecast(state: MapState, active: boolean) {
       "/forecasts",
       request,
     );
-    if (!job) return forecast;
-    try {
-      return (await follow(job.id, setJob, signal)).forecast;
-    } finally {
-      if (signal.aborted) send("POST", `/jobs/${job.id}/cancel`);
-    }
+    return job ? (await wait(job)).forecast : forecast;
   }
 
-  async function load(signal: AbortSignal): Promise<Forecast | null> {
-    setJob(undefined);
+  async function load(wait: Wait, signal: AbortSignal): Promise<Forecast | null> {
     const saved = await get<ForecastEntry[]>("/forecasts");
     let id = saved.find((entry) => String(entry.id) === state.forecast)?.id;
-    id ??= may("run_forecasts") ? await make(signal) : saved[0]?.id;
+    id ??= may("run_forecasts") ? await make(wait, signal) : saved[0]?.id;
     if (id === undefined) return null;
     const [forecast, cells] = await Promise.all([
       get<Forecast>(`/forecasts/${id}`),
@@ -131,6 +124,5 @@ export function useForecast(state: MapState, active: boolean) {
     };
   }
 
-  const loaded = useLoad(active ? JSON.stringify([state.forecast, request]) : null, load);
-  return { ...loaded, job: loaded.loading ? job : undefined };
+  return useSlowLoad(active ? JSON.stringify([state.forecast, request]) : null, load);
 }

@@ -4,7 +4,7 @@ import { percent } from "../format";
 import type { Cell, Colour } from "../types";
 import type { Categories, MapSpec } from "./view";
 
-export const DRIVERS: Record<string, string> = {
+const DRIVERS: Record<string, string> = {
   chronic: "Chronic: a long record",
   flare_up: "Recent flare-up",
   places: "Nearby places",

@@ -1,6 +1,7 @@
 /** A forecast in words: its total, its track record, and what can be done with it. */
 
 import { useState } from "preact/hooks";
+import { withoutBlanks } from "../address";
 import { send, url } from "../api";
 import { counted, percent, rounded, when, whole } from "../format";
 import { useAction, useGet } from "../hooks";
@@ -12,7 +13,6 @@ import { Awaited, Notes, Problem } from "../ui/feedback";
 import { Segments } from "../ui/forms";
 import { Figure, Table } from "../ui/layout";
 import { type Forecast, periodOf, settingsOf } from "./forecast-data";
-import { withoutBlanks } from "./state";
 import type { Context } from "./view";
 
 function TrackRecord({ forecast }: { forecast: Forecast }) {
@@ -66,15 +66,11 @@ function AreaTotals({ forecast, kinds }: { forecast: Forecast; kinds: string[] }
       )}
       <Awaited of={totals}>
         {(areas) => (
-          <Table label="Totals" head={["Area", "#Expected", "#Per 1,000 residents"]}>
-            {areas.map(({ name, expected, per_1000 }) => (
-              <tr key={name}>
-                <th>{name}</th>
-                <td class="number">{rounded(expected)}</td>
-                <td class="number">{per_1000?.toPrecision(2)}</td>
-              </tr>
-            ))}
-          </Table>
+          <Table
+            label="Totals"
+            head={["Area", "#Expected", "#Per 1,000 residents"]}
+            rows={areas.map((it) => [it.name, rounded(it.expected), it.per_1000?.toPrecision(2)])}
+          />
         )}
       </Awaited>
     </>

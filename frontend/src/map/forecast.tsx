@@ -1,17 +1,19 @@
 /** The forecast layer: risk per cell, and the ranked hotspot boxes. */
 
 import { useMemo } from "preact/hooks";
-import { addDays, percent, placeName, rounded } from "../format";
+import { asText, type View, withoutBlanks } from "../address";
+import { addDays } from "../dates";
+import { percent, placeName, rounded } from "../format";
 import { useGet } from "../hooks";
 import { CELL_SIZES, METHODS, PERIODS, PLACEMENTS } from "../methods";
 import { may, useOverview } from "../session";
 import { Awaited, JobProgress, Progress } from "../ui/feedback";
+import { OffenceSelect } from "../ui/filters";
 import { type Choice, Input, Segments, Select } from "../ui/forms";
 import { describeForecast, type Forecast, settingsOf, useForecast } from "./forecast-data";
 import { type Drivers, drawDrivers } from "./forecast-drivers";
 import { Summary } from "./forecast-summary";
-import { OffenceSelect, Ranking } from "./parts";
-import { asText, type MapState, withoutBlanks } from "./state";
+import { Ranking } from "./ranking";
 import { type Context, colourOf, type LayerView, makeScale } from "./view";
 
 const TIMES_AVERAGE = [1, 2, 4, 8, 16, 32];
@@ -38,17 +40,13 @@ function Settings({ state: asked, change, forecast }: Context & { forecast?: For
   // A link may name a stored forecast and nothing else.
   const state =
     asked.forecast && forecast ? { ...asked, ...withoutBlanks(settingsOf(forecast)) } : asked;
-  const set = (changes: MapState) => change({ ...state, ...changes, forecast: "" });
+  const set = (changes: View) => change({ ...state, ...changes, forecast: "" });
   const days = state.days ?? (by_month ? "28" : "7");
   const cell = state.cell ?? "150";
   const sizes = CELL_SIZES.map((side): Choice => [side, `${side} m`]);
   return (
     <>
-      <OffenceSelect
-        all="All offences"
-        value={state.offence}
-        onValue={(offence) => set({ offence })}
-      />
+      <OffenceSelect value={state.offence} onValue={(offence) => set({ offence })} />
       <div class="pair">
         <Input
           label="Starts"

@@ -1,8 +1,35 @@
-/** The layer's legend, with the keys to what is drawn over it. */
-
+import type { ComponentChildren } from "preact";
 import { Check } from "../ui/forms";
-import { Legend } from "./parts";
 import type { Categories, Context, Scale } from "./view";
+
+export function Legend(props: { scale: Scale | Categories; children?: ComponentChildren }) {
+  const { scale } = props;
+  return (
+    <section class="float legend" aria-label="Legend">
+      <b>{scale.title}</b>
+      {"steps" in scale ? (
+        <ol>
+          {scale.steps.map((step) => (
+            <li key={step.from}>
+              <i style={{ background: `rgb(${step.colour})` }} />
+              {step.label}
+            </li>
+          ))}
+        </ol>
+      ) : (
+        <ul>
+          {scale.categories.map(({ name, colour }) => (
+            <li key={name}>
+              <i style={{ background: `rgb(${colour})` }} />
+              {name}
+            </li>
+          ))}
+        </ul>
+      )}
+      {props.children}
+    </section>
+  );
+}
 
 interface Props extends Context {
   scale: Scale | Categories;
@@ -10,6 +37,7 @@ interface Props extends Context {
   hasMarked: boolean;
 }
 
+/** The main map's legend, with the keys to what is drawn over the layer. */
 export function MapLegend({ state, change, spec, scale, hasBoxes, hasMarked }: Props) {
   return (
     <Legend scale={scale}>
@@ -29,7 +57,7 @@ export function MapLegend({ state, change, spec, scale, hasBoxes, hasMarked }: P
       </div>
       {hasMarked && (
         <span class="check">
-          <i class="box dot" /> Incidents that weigh most
+          <i class="swatch dot weighty" /> Incidents that weigh most
         </span>
       )}
     </Legend>

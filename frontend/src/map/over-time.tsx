@@ -1,9 +1,9 @@
 /** The timeline under the map. Dragging across it maps that period. */
 
 import { TimelineChart } from "../charts/timeline";
+import type { Span } from "../dates";
 import { may } from "../session";
 import type { Timeline } from "../types";
-import type { Span } from "../ui/filters";
 import type { Context } from "./view";
 
 interface Props extends Context {

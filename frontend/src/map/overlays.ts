@@ -1,10 +1,10 @@
 /** What is drawn over any layer: the area filter, a search's match, and marked incidents. */
 
 import { useMemo, useState } from "preact/hooks";
+import { cornersIn } from "../address";
 import type { Position } from "../types";
 import type { Found } from "./search";
-import { point, polygon, type Shape, styled } from "./shapes";
-import { cornersIn } from "./state";
+import { point, polygon, type Shape, shape, styled } from "./shapes";
 import type { MapSpec } from "./view";
 
 export function useOverlays(spec: MapSpec, area: string | undefined, hasPlace: boolean) {
@@ -18,12 +18,7 @@ export function useOverlays(spec: MapSpec, area: string | undefined, hasPlace: b
   const marks = useMemo(() => {
     const look = { colour: spec.scales.categories[2], width: 4, radius: 11, opacity: 0 };
     const shapes = hasPlace ? [...marked] : [];
-    if (found)
-      shapes.push({
-        type: "Feature",
-        geometry: found.geometry,
-        properties: { ...look, tip: found.name },
-      });
+    if (found) shapes.push(shape(found.geometry, { ...look, tip: found.name }));
     if (pointedAt) shapes.push(point(pointedAt, look));
     return styled(shapes, spec);
   }, [marked, hasPlace, found, pointedAt, spec]);

@@ -1,6 +1,6 @@
 /** The colours and the words of each layer of past incidents. */
 
-import { counted, rounded, whole } from "../format";
+import { counted, pValue, rounded, whole } from "../format";
 import type { Colour } from "../types";
 import type { Show } from "./statistics";
 import type { Figure, Row, Surface } from "./surface";
@@ -36,8 +36,6 @@ function densitySteps(rows: Row[]): number[] {
   const steps = [0, 1, 2, 3, 4, 5].map((at) => low + (high - low) * (at / 6.5) ** 1.7);
   return [...new Set(steps.map((step) => Number(step.toPrecision(2))))];
 }
-
-const pValue = (p: number) => (p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`);
 
 function categorical(
   title: string,

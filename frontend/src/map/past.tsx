@@ -2,22 +2,23 @@
 
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
+import { asText } from "../address";
 import { useAnalysis } from "../analysis";
 import { get, type Query, url } from "../api";
+import type { Span } from "../dates";
 import { period, placeName, when, whole } from "../format";
-import { useLoad } from "../hooks";
+import { fresh, useLoad } from "../hooks";
 import { may, useOverview } from "../session";
 import type { Position } from "../types";
 import { Awaited, JobProgress, Notes, Progress } from "../ui/feedback";
-import { arrivedSince, describeFilter, Filters, filterOf, type Span, useSpan } from "../ui/filters";
+import { arrivedSince, describeFilter, Filters, filterOf, useSpan } from "../ui/filters";
 import { Input } from "../ui/forms";
 import { Figure } from "../ui/layout";
 import { CellSeries, Classes } from "./emerging";
 import { type Painter, painterFor } from "./painters";
-import { Ranking } from "./parts";
 import { frameIn } from "./play";
+import { Ranking } from "./ranking";
 import { earlierSpan, reachIn, Settings, ShowSelect, stepsInWords } from "./settings";
-import { asText } from "./state";
 import { type Show, STATISTICS, type Statistic, showIn } from "./statistics";
 import { painted, type Row, rowAt, rowsOf, type Surface } from "./surface";
 import type { Context, LayerView } from "./view";
@@ -40,11 +41,10 @@ function useSurface(show: Show, query: Query, active: boolean) {
     show,
     surface: await get<Surface>(path, query),
   }));
-  if (isSlow) return { ...slow, data: slow.loading ? undefined : slow.data };
+  if (isSlow) return fresh(slow);
   // The old answer stays while the new one loads, but only under its own statistic.
   return {
     ...quick,
-    job: undefined,
     data: quick.data?.show === show ? quick.data.surface : undefined,
   };
 }
@@ -56,8 +56,6 @@ function Arrivals({ state, change }: Context) {
       <Input
         label="Arrived or changed since"
         type="date"
-        min="1900-01-01"
-        max="2099-12-31"
         value={since}
         hint="Whenever the incident occurred."
         onValue={(day) => day && change({ since: day })}

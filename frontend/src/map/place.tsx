@@ -16,6 +16,14 @@ import { Why } from "./explanation";
 import { type ForecastEntry, periodOf } from "./forecast-data";
 import type { Shape } from "./shapes";
 
+const UNITS: Record<number, string> = {
+  1: "day",
+  7: "week",
+  14: "fortnight",
+  28: "month",
+  91: "quarter",
+};
+
 interface Outlook {
   box_rank: number | null;
   expected: number;
@@ -40,7 +48,7 @@ function OutlookView({ outlook, forecast }: { outlook: Outlook; forecast: Foreca
   return (
     <div class="stack tight">
       <p class="lead">
-        <b>{odds(probability, forecast.days)}</b>,{" "}
+        <b>{odds(probability, UNITS[forecast.days] ?? "period")}</b>,{" "}
         {times >= 1.05 ? `${rounded(times)} times` : times > 0.95 ? "about" : "less than"} the
         average{districts && " of your area"}.
       </p>
@@ -70,7 +78,7 @@ function Latest({ incidents }: { incidents: Incident[] }) {
                 .join(" · ")}
             </span>
           </p>
-          <CaseLink incident={incident} />
+          <CaseLink label="Open" of={incident} />
         </div>
       ))}
     </section>

@@ -1,10 +1,9 @@
 /** Playing through the chosen period, a day, a week or a month at a time. */
 
 import { useEffect, useState } from "preact/hooks";
-import { addDays, monthEnd, period } from "../format";
-import type { Span } from "../ui/filters";
-import { daysIn } from "./settings";
-import type { Change, MapState } from "./state";
+import type { Change, View } from "../address";
+import { addDays, daysIn, monthEnd, type Span } from "../dates";
+import { period } from "../format";
 
 const FRAME_MS = 1000;
 const MOST_FRAMES = 800;
@@ -22,7 +21,7 @@ function framesOf([first, last]: Span, unit: Unit): Span[] {
 }
 
 /** The address holds the unit and the frame's first day: "week,2021-03-01". */
-function playIn({ frame = "" }: MapState, span: Span) {
+function playIn({ frame = "" }: View, span: Span) {
   const [unit = "", day] = frame.split(",");
   if (!Object.hasOwn(UNITS, unit)) return undefined;
   const frames = framesOf(span, unit as Unit);
@@ -30,13 +29,13 @@ function playIn({ frame = "" }: MapState, span: Span) {
   return at < 0 ? undefined : { unit: unit as Unit, frames, at };
 }
 
-export function frameIn(state: MapState, span: Span): Span | undefined {
+export function frameIn(state: View, span: Span): Span | undefined {
   const play = playIn(state, span);
   return play?.frames[play.at];
 }
 
 interface Props {
-  state: MapState;
+  state: View;
   change: Change;
   span: Span;
   byMonth: boolean;

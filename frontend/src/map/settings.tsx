@@ -1,9 +1,9 @@
 /** The choice of statistic, and the settings that it takes. */
 
-import { addDays, period } from "../format";
-import { asDay, type Span } from "../ui/filters";
+import type { Change, View } from "../address";
+import { addDays, asDay, daysIn, type Span, yearBefore } from "../dates";
+import { period } from "../format";
 import { type Choice, Input, Select } from "../ui/forms";
-import type { Change, MapState } from "./state";
 import { type Show, STATISTICS, type Statistic } from "./statistics";
 
 const REACHES = [150, 250, 400, 600, 1000];
@@ -16,14 +16,9 @@ const STEPS: Choice[] = [
   ["91", "13 weeks"],
 ];
 
-export const reachIn = (state: MapState) => REACHES.find((it) => String(it) === state.reach) ?? 400;
-export const daysIn = ([first, last]: Span) =>
-  (Date.parse(last) - Date.parse(first)) / 86_400_000 + 1;
+export const reachIn = (state: View) => REACHES.find((it) => String(it) === state.reach) ?? 400;
 
-const yearBefore = (day: string) =>
-  `${Number(day.slice(0, 4)) - 1}${day.slice(4).replace("-02-29", "-02-28")}`;
-
-export function earlierSpan({ versus = "" }: MapState, span: Span): Span {
+export function earlierSpan({ versus = "" }: View, span: Span): Span {
   const [first, last] = versus.split(",").map(asDay);
   if (first && last) return [first, last];
   if (versus === "year") return span.map(yearBefore) as Span;
@@ -31,7 +26,7 @@ export function earlierSpan({ versus = "" }: MapState, span: Span): Span {
 }
 
 interface Props {
-  state: MapState;
+  state: View;
   change: Change;
   show: Show;
   span: Span;
@@ -56,8 +51,6 @@ export function Settings({ state, change, show, span }: Props) {
     <Input
       label={label}
       type="date"
-      min="1900-01-01"
-      max="2099-12-31"
       value={earlier[end]}
       onValue={(day) => day && change({ versus: earlier.with(end, day).join() })}
     />

@@ -10,6 +10,8 @@ export type Geometry =
   | { type: "Polygon" | "MultiLineString"; coordinates: Position[][] }
   | { type: "MultiPolygon"; coordinates: Position[][][] };
 
+export const GREY: Colour = [128, 136, 150];
+
 export interface Look {
   colour?: Colour;
   /** Of a point, in pixels. */
@@ -28,7 +30,7 @@ export interface Shape<T = object> {
   properties: Look & T;
 }
 
-const shape = <T>(geometry: Geometry, properties: Look & T): Shape<T> => ({
+export const shape = <T>(geometry: Geometry, properties: Look & T): Shape<T> => ({
   type: "Feature",
   geometry,
   properties,

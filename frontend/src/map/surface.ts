@@ -6,7 +6,7 @@ import { point, styled } from "./shapes";
 import type { Show } from "./statistics";
 import type { MapSpec } from "./view";
 
-export interface Peak {
+interface Peak {
   name: string | null;
   centre: Position;
   row: number;

@@ -118,7 +118,7 @@ export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) 
                 {told && <td>{instant(told.at)}</td>}
                 {isExact && (
                   <td>
-                    {row.id} <CaseLink incident={row} />
+                    <CaseLink of={row} />
                   </td>
                 )}
                 <td>{when(row.occurred)}</td>

@@ -1,9 +1,9 @@
 /** What each of the map's layers contributes to the page. */
 
 import type { ComponentChildren } from "preact";
+import type { Change, View } from "../address";
 import type { Query } from "../api";
 import type { Colour, Position } from "../types";
-import type { Change, MapState } from "./state";
 
 export interface MapSpec {
   layers: Record<string, unknown>[];
@@ -13,7 +13,7 @@ export interface MapSpec {
 }
 
 export interface Context {
-  state: MapState;
+  state: View;
   change: Change;
   spec: MapSpec;
   /** Select a place, and bring it into view. */

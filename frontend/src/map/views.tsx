@@ -6,14 +6,14 @@ import { Dialog } from "../ui/dialog";
 import { Awaited, Problem } from "../ui/feedback";
 import { Form, Input } from "../ui/forms";
 
-interface View {
+interface Saved {
   id: number;
   name: string;
   query: string;
 }
 
 export function SavedViews({ onClose }: { onClose: () => void }) {
-  const views = useGet<View[]>("/map/views");
+  const views = useGet<Saved[]>("/map/views");
   const removal = useAction();
   const save = ({ name }: Record<string, string>) =>
     send("POST", "/map/views", { name, query: location.search.slice(1) }).then(views.reload);

@@ -1,5 +1,6 @@
 /** The comparison on one printable page. */
 
+import { daysBetween } from "../dates";
 import { counted, instant, percent, period, rounded, whole } from "../format";
 import { methodName, PLACEMENTS } from "../methods";
 import { useOverview } from "../session";
@@ -19,8 +20,7 @@ export function ModelCard({
   const { first_day, simulated } = useOverview();
   const best = trials[0] ?? baseline;
   const { scores } = best;
-  const months = (from: string, to: string) =>
-    rounded((Date.parse(to) - Date.parse(from)) / 86_400_000 / 30.44);
+  const months = (from: string, to: string) => rounded(daysBetween(from, to) / 30.44);
   const area =
     backtest.districts?.join(", ") ??
     (simulated ? "The simulated city" : "The agency's whole area");

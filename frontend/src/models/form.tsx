@@ -2,9 +2,10 @@
 
 import { useState } from "preact/hooks";
 import { send } from "../api";
-import { OffenceSelect } from "../map/parts";
+import { daysBetween } from "../dates";
 import { CELL_SIZES, FAMILIES, PERIODS, PLACEMENTS } from "../methods";
 import { useOverview } from "../session";
+import { OffenceSelect } from "../ui/filters";
 import { Check, Form, Input, Select } from "../ui/forms";
 import type { BacktestEntry } from "./types";
 
@@ -18,7 +19,7 @@ export function ComparisonForm({ onStarted }: { onStarted: (id: number) => void 
   ]);
   const [otherSizes, setOtherSizes] = useState(false);
   // At most a year, and at least half of the data is left to learn from.
-  const span = (Date.parse(last_day ?? "") - Date.parse(first_day ?? "")) / 86_400_000;
+  const span = daysBetween(first_day ?? "", last_day ?? "");
   const periods = Math.max(1, Math.floor(Math.min(364, span / 2) / Number(days)));
 
   async function start(values: Record<string, string>) {
@@ -40,7 +41,7 @@ export function ComparisonForm({ onStarted }: { onStarted: (id: number) => void 
   return (
     <Form submit="Start the comparison" onSubmit={start}>
       <div class="fields">
-        <OffenceSelect all="All offences" value={offence} onValue={setOffence} />
+        <OffenceSelect value={offence} onValue={setOffence} />
         <Select label="Each forecast lasts" choices={PERIODS} value={days} onValue={setDays} />
         <Input
           key={days}

@@ -6,7 +6,7 @@ import { useGet } from "../hooks";
 import { FactorMeanings } from "../map/factors";
 import { describeForecast, type ForecastEntry } from "../map/forecast-data";
 import type { Drivers } from "../map/forecast-drivers";
-import { Awaited } from "../ui/feedback";
+import { Problem, Result } from "../ui/feedback";
 import { Select } from "../ui/forms";
 import { Card, Table } from "../ui/layout";
 
@@ -51,7 +51,8 @@ function Factors({ importance }: Drivers) {
 }
 
 export function Importance() {
-  const forecasts = useGet<ForecastEntry[]>("/forecasts").data?.filter((it) => !it.unexplained);
+  const stored = useGet<ForecastEntry[]>("/forecasts");
+  const forecasts = stored.data?.filter((it) => !it.unexplained);
   const [chosen, setChosen] = useState<string>();
   const id = chosen ?? (forecasts?.find((it) => it.published) ?? forecasts?.[0])?.id;
   const drivers = useGet<Drivers>(id ? `/forecasts/${id}/drivers` : null);
@@ -61,6 +62,7 @@ export function Importance() {
       about="Each factor's exact share of the expected incidents. These are what the model weighed, not causes: factors that go together, such as a bar and its corner's record, share the credit."
       action={id && <a href={`/map?forecast=${id}&colour=driver`}>See the drivers on the map</a>}
     >
+      <Problem text={stored.error} />
       {forecasts?.length === 0 && (
         <p class="muted">
           There is no forecast with an explanation yet. Open the <a href="/map">map</a> to make one.
@@ -74,7 +76,7 @@ export function Importance() {
             value={String(id)}
             onValue={setChosen}
           />
-          <Awaited of={drivers}>{(found) => <Factors {...found} />}</Awaited>
+          <Result of={drivers}>{(found) => <Factors {...found} />}</Result>
         </>
       )}
     </Card>

@@ -1,6 +1,6 @@
 /** The ranking of methods, and what it means. */
 
-import { percent, rounded, whole } from "../format";
+import { finePercent, percent, rounded, signed, whole } from "../format";
 import { methodName } from "../methods";
 import { Table } from "../ui/layout";
 import { exactPercent, type Measure, type Scored } from "./types";
@@ -42,8 +42,6 @@ const MEASURES: [Measure, name: string, meaning: string][] = [
     "Poisson deviance per cell, the fairest of the three errors. Lower is better.",
   ],
 ];
-
-const points = (share: number) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
 
 export function conclusion(best: Scored, baseline: Scored): string {
   const { hit_rate, coverage, incidents } = best.scores;
@@ -98,10 +96,10 @@ export function Ranking({
               )}
             </th>
             <td class="number">{trial.cell} m</td>
-            <td class="number">{(100 * trial.scores.hit_rate).toFixed(1)}%</td>
+            <td class="number">{finePercent(trial.scores.hit_rate)}</td>
             <td class="number">{trial.scores.pai.toFixed(1)}</td>
             <td class="number">{trial.lift?.toFixed(2)}</td>
-            <td class="number">{trial.gain?.map(points).join(" to ")}</td>
+            <td class="number">{trial.gain?.map((it) => signed(100 * it, 1)).join(" to ")}</td>
             <td>
               {trial.verdict && (
                 <span class={`badge ${tone}`}>

@@ -1,10 +1,11 @@
 /** A past period replayed with a coverage slider, and the map of errors. */
 
 import { useMemo, useState } from "preact/hooks";
-import { addDays, counted, percent, period, rounded } from "../format";
+import { addDays } from "../dates";
+import { counted, percent, period, pValue, rounded } from "../format";
 import { useGet } from "../hooks";
 import { MapCanvas } from "../map/canvas";
-import { Legend } from "../map/parts";
+import { Legend } from "../map/legend";
 import { colourOf, type MapSpec, makeScale } from "../map/view";
 import type { Cell, Position } from "../types";
 import { Problem } from "../ui/feedback";
@@ -156,8 +157,7 @@ export function ErrorMap({ trial, spec }: Props) {
       <p>
         {reading}{" "}
         <span class="muted">
-          Moran's I is {morans_i.toFixed(2)} (p{" "}
-          {morans_p < 0.001 ? "< 0.001" : `= ${morans_p.toFixed(3)}`}).
+          Moran's I is {morans_i.toFixed(2)} ({pValue(morans_p)}).
         </span>
       </p>
       <Problem text={errors.error} />

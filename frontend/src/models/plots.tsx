@@ -5,7 +5,7 @@ import { rounded, when } from "../format";
 import { methodName } from "../methods";
 import { exactPercent, type Scored, type Scores, unitOf } from "./types";
 
-export const MAX_COVERAGE = 0.1;
+const MAX_COVERAGE = 0.1;
 
 interface Props {
   trial: Scored;

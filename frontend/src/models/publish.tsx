@@ -1,8 +1,9 @@
 /** Makes the coming period's forecast by a tested method, and publishes it. */
 
 import { useState } from "preact/hooks";
-import { follow, send } from "../api";
-import { addDays, period } from "../format";
+import { send } from "../api";
+import { addDays } from "../dates";
+import { period } from "../format";
 import { useAction } from "../hooks";
 import { methodName } from "../methods";
 import { useOverview } from "../session";
@@ -22,7 +23,6 @@ export function Publish({ backtest, trial, onPublished }: Props) {
   const last = useOverview().last_day ?? "";
   const action = useAction();
   const [asking, setAsking] = useState(false);
-  const [job, setJob] = useState<Job>();
   const [published, setPublished] = useState<{ id?: number; trial: number }>();
   const name = methodName(trial.method);
 
@@ -30,9 +30,7 @@ export function Publish({ backtest, trial, onPublished }: Props) {
     const { offence, days, cell, placement, coverage, boxes } = backtest;
     const request = { offence, days, cell, placement, coverage, boxes, method: trial.method };
     const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", request);
-    const { forecast } = asked.job
-      ? await follow(asked.job.id, setJob).finally(() => setJob(undefined))
-      : asked;
+    const { forecast } = asked.job ? await action.watch(asked.job.id) : asked;
     await send("PUT", `/forecasts/${forecast}/published`, { published: true });
     setPublished({ id: forecast, trial: trial.id });
     onPublished();
@@ -42,7 +40,7 @@ export function Publish({ backtest, trial, onPublished }: Props) {
     action.run(publish);
   }
 
-  if (job) return <JobProgress job={job} />;
+  if (action.job) return <JobProgress job={action.job} />;
   if (published?.trial === trial.id) {
     return (
       <p class="notice good" role="status">

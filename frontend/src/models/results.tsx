@@ -4,9 +4,8 @@ import { useEffect, useState } from "preact/hooks";
 import { send } from "../api";
 import { counted, percent, period, rounded, whole } from "../format";
 import { useGet } from "../hooks";
-import type { MapSpec } from "../map/view";
+import { useMapSpec } from "../map/shape-map";
 import { methodName, PLACEMENTS } from "../methods";
-import { useTheme } from "../session";
 import { Awaited, Notes, Problem, Progress } from "../ui/feedback";
 import { Segments } from "../ui/forms";
 import { Card, Table } from "../ui/layout";
@@ -23,7 +22,13 @@ const SECTIONS: [string, string][] = [
   ["card", "Model card"],
 ];
 
-function Unfinished({ backtest, reload }: { backtest: Backtest; reload: () => void }) {
+interface Props {
+  backtest: Backtest;
+  onCancelled: () => void;
+  onPublished: () => void;
+}
+
+function Unfinished({ backtest, onCancelled }: Omit<Props, "onPublished">) {
   const active = backtest.trials.filter(isActive);
   const nameOf = ({ method, cell }: Backtest["trials"][number]) =>
     methodName(method) + (cell === backtest.cell ? "" : ` at ${cell} m`);
@@ -38,7 +43,7 @@ function Unfinished({ backtest, reload }: { backtest: Backtest; reload: () => vo
         <Progress
           step={`Testing ${active.map(nameOf).join(", ")}`}
           share={done / backtest.trials.length}
-          onCancel={() => send("POST", `/backtests/${backtest.id}/cancel`).then(reload)}
+          onCancel={() => send("POST", `/backtests/${backtest.id}/cancel`).then(onCancelled)}
         />
       )}
       {backtest.trials.map((trial) => (
@@ -64,37 +69,20 @@ function ByDistrict({ trial, baseline }: { trial: Scored; baseline: Scored }) {
         "#Hit rate",
         "#Count map's hit rate",
       ]}
-    >
-      {trial.scores.districts.map(({ name, incidents, expected, boxes, hits }, index) => (
-        <tr key={name}>
-          <th>{name}</th>
-          {[
-            whole(incidents),
-            rounded(expected),
-            rounded(boxes),
-            rate(hits, incidents),
-            rate(baseline.scores.districts[index]?.hits, incidents),
-          ].map((text, column) => (
-            <td key={column} class="number">
-              {text}
-            </td>
-          ))}
-        </tr>
-      ))}
-    </Table>
+      rows={trial.scores.districts.map(({ name, incidents, expected, boxes, hits }, index) => [
+        name,
+        whole(incidents),
+        rounded(expected),
+        rounded(boxes),
+        rate(hits, incidents),
+        rate(baseline.scores.districts[index]?.hits, incidents),
+      ])}
+    />
   );
 }
 
-function Findings({
-  backtest,
-  reload,
-  onPublished,
-}: {
-  backtest: Backtest;
-  reload: () => void;
-  onPublished: () => void;
-}) {
-  const spec = useGet<MapSpec>("/map/spec", { theme: useTheme() }).data;
+function Findings({ backtest, onCancelled, onPublished }: Props) {
+  const { data: spec, error } = useMapSpec();
   const [method, setMethod] = useState<string>();
   const [section, setSection] = useState("coverage");
   const scored = backtest.trials.filter(isScored);
@@ -116,7 +104,7 @@ function Findings({
         {backtest.outdated && (
           <Notes notes={["Records of this time have changed since the comparison ran."]} />
         )}
-        <Unfinished backtest={backtest} reload={reload} />
+        <Unfinished backtest={backtest} onCancelled={onCancelled} />
         {isDone && baseline && trials.length > 1 && (
           <p class="lead">
             <b>{conclusion(trials[0] as Scored, baseline)}</b>
@@ -144,6 +132,7 @@ function Findings({
           </>
         )}
       </Card>
+      <Problem text={error} />
       {shared && (
         <Segments label="Details" choices={SECTIONS} value={section} onValue={setSection} />
       )}
@@ -192,7 +181,7 @@ function Findings({
   );
 }
 
-export function Results({ id, onPublished }: { id: number; onPublished: () => void }) {
+export function Results({ id, ...listeners }: { id: number } & Omit<Props, "backtest">) {
   const loaded = useGet<Backtest>(`/backtests/${id}`);
   useEffect(() => {
     if (!loaded.data?.trials.some(isActive)) return;
@@ -200,10 +189,6 @@ export function Results({ id, onPublished }: { id: number; onPublished: () => vo
     return () => clearTimeout(timer);
   }, [loaded.data]);
   return (
-    <Awaited of={loaded}>
-      {(backtest) => (
-        <Findings backtest={backtest} reload={loaded.reload} onPublished={onPublished} />
-      )}
-    </Awaited>
+    <Awaited of={loaded}>{(backtest) => <Findings backtest={backtest} {...listeners} />}</Awaited>
   );
 }

@@ -58,6 +58,7 @@ export interface BacktestEntry {
   coverage: number;
   boxes: number | null;
   outdated: boolean;
+  cancelled: boolean;
 }
 
 export interface Backtest extends BacktestEntry {

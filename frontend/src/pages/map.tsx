@@ -1,5 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
-import { addDays } from "../format";
+import { asText, cornersAsText, numbersIn, useView } from "../address";
+import { addDays, type Span } from "../dates";
 import { useGet } from "../hooks";
 import { Bottom } from "../map/bottom";
 import { cameraInAddress, rememberCamera } from "../map/camera";
@@ -16,13 +17,12 @@ import { type Place, PlacePanel } from "../map/place";
 import { Play } from "../map/play";
 import { useMapSpec } from "../map/shape-map";
 import { boundsOf, polygon } from "../map/shapes";
-import { asText, cornersAsText, numbersIn, useMapState } from "../map/state";
 import { Toolbar } from "../map/toolbar";
 import type { Context, MapSpec } from "../map/view";
 import { may, useOverview } from "../session";
 import type { Position, Timeline } from "../types";
-import { Awaited } from "../ui/feedback";
-import { filterOf, type Span } from "../ui/filters";
+import { Awaited, Problem } from "../ui/feedback";
+import { filterOf } from "../ui/filters";
 import { type Choice, Segments } from "../ui/forms";
 import { Card } from "../ui/layout";
 
@@ -35,7 +35,7 @@ const LAYERS: Choice[] = [
 const DETAILS = ["streets", "transit", "parks"];
 
 function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
-  const [state, change] = useMapState();
+  const [state, change] = useView();
   const { by_month, first_day, last_day } = useOverview();
   const [goTo, setGoTo] = useState<Destination | undefined>(cameraInAddress);
   const [inView, setInView] = useState<Bounds>();
@@ -193,6 +193,7 @@ function Workspace({ spec, bounds }: { spec: MapSpec; bounds: Bounds }) {
           )
         }
       >
+        <Problem text={overTime.error} />
         {timeline && (
           <OverTime
             {...{ ...context, layer, offence, timeline }}

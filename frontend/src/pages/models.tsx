@@ -8,8 +8,8 @@ import { Importance } from "../models/importance";
 import { Results } from "../models/results";
 import { type BacktestEntry, unitOf } from "../models/types";
 import { useOverview } from "../session";
-import { Awaited } from "../ui/feedback";
-import { Select } from "../ui/forms";
+import { Awaited, NoData } from "../ui/feedback";
+import { type Choice, Select } from "../ui/forms";
 import { Card, Table } from "../ui/layout";
 
 type Publication = ForecastEntry & { outcome: Outcome | null };
@@ -66,10 +66,9 @@ export default function Models() {
     setChosen(id);
     backtests.reload();
   }
-  if (!useOverview().last_day)
-    return <p>Methods can be compared once incidents have been imported.</p>;
+  if (!useOverview().last_day) return <NoData />;
   const describe = (it: BacktestEntry) =>
-    `${it.id}. ${it.offence ?? "All offences"}, ${counted(it.periods, unitOf(it.days))}, ${period(it.first_day, it.last_day)}`;
+    `${it.id}. ${it.offence ?? "All offences"}, ${counted(it.periods, unitOf(it.days))}, ${period(it.first_day, it.last_day)}${it.cancelled ? " (cancelled)" : ""}`;
   return (
     <Awaited of={backtests}>
       {(all) => {
@@ -81,8 +80,8 @@ export default function Models() {
                 <Select
                   label="Comparison"
                   choices={[
-                    ...(id ? [] : [["0", "A new one"] as [string, string]]),
-                    ...all.map((it): [string, string] => [String(it.id), describe(it)]),
+                    ...(id ? [] : [["0", "A new one"] as Choice]),
+                    ...all.map((it): Choice => [String(it.id), describe(it)]),
                   ]}
                   value={String(id)}
                   onValue={(value) => choose(Number(value))}
@@ -95,7 +94,12 @@ export default function Models() {
               </div>
             )}
             {id ? (
-              <Results key={id} id={id} onPublished={publications.reload} />
+              <Results
+                key={id}
+                id={id}
+                onCancelled={backtests.reload}
+                onPublished={publications.reload}
+              />
             ) : (
               <Card
                 title="Compare methods on your own past"

@@ -1,5 +1,6 @@
 /** One case in full. Opening it is audited. */
 
+import type { ComponentProps } from "preact";
 import { useState } from "preact/hooks";
 import { send } from "../api";
 import { instant, when } from "../format";
@@ -8,9 +9,9 @@ import { may } from "../session";
 import type { Incident } from "../types";
 import { Dialog } from "./dialog";
 import { Awaited } from "./feedback";
-import { Facts } from "./layout";
+import { Facts, Table } from "./layout";
 
-export type WhichCase = { key: string } | { id: string };
+type WhichCase = { key: string } | { id: string };
 
 interface OpenedRecord extends Incident {
   occurred_to: string | null;
@@ -26,37 +27,40 @@ interface OpenedRecord extends Incident {
   imported_at: string;
 }
 
+type Case = Record<"records" | "earlier", OpenedRecord[]>;
+
 export const UNLOCATED = {
   no_coordinates: "No coordinates",
   outside_area: "Outside the study area",
   default_point: "On a default point",
 };
 
+function factsOf(record: OpenedRecord): ComponentProps<typeof Facts>["of"] {
+  const { occurred, occurred_to: until } = record;
+  return [
+    ["Occurred", when(occurred) + (until && until !== occurred ? ` to ${when(until)}` : "")],
+    ["Reported", record.reported && when(record.reported)],
+    ["Address", record.address],
+    ["Point", record.latitude !== null && `${record.latitude}, ${record.longitude}`],
+    ["Off the map", record.unlocated && UNLOCATED[record.unlocated]],
+    ["District", record.district],
+    ["Premises", record.premises],
+    ["Method", record.mo],
+    ["Narrative", record.narrative],
+  ];
+}
+
+const originOf = (record: OpenedRecord) =>
+  `${record.source}, imported ${instant(record.imported_at)}`;
+
 function RecordView({ record }: { record: OpenedRecord }) {
-  const until = record.occurred_to && record.occurred_to !== record.occurred;
   return (
     <div class="stack tight">
       <h3>
         {record.offence}{" "}
         {record.unfounded && <span class="badge warning">Unfounded: not counted</span>}
       </h3>
-      <Facts
-        of={[
-          [
-            "Occurred",
-            when(record.occurred) + (until ? ` to ${when(record.occurred_to ?? "")}` : ""),
-          ],
-          ["Reported", record.reported && when(record.reported)],
-          ["Address", record.address],
-          ["Point", record.latitude !== null && `${record.latitude}, ${record.longitude}`],
-          ["Off the map", record.unlocated && UNLOCATED[record.unlocated]],
-          ["District", record.district],
-          ["Premises", record.premises],
-          ["Method", record.mo],
-          ["Narrative", record.narrative],
-          ["From", `${record.source}, imported ${instant(record.imported_at)}`],
-        ]}
-      />
+      <Facts of={[...factsOf(record), ["From", originOf(record)]]} />
       {record.rows.map((row, index) => (
         <details key={JSON.stringify(row)}>
           <summary>Other columns{record.rows.length > 1 && ` of merged row ${index + 1}`}</summary>
@@ -67,10 +71,63 @@ function RecordView({ record }: { record: OpenedRecord }) {
   );
 }
 
-export function CaseView({ which }: { which: WhichCase }) {
-  const found = useLoad(JSON.stringify(which), () =>
-    send<Record<"records" | "earlier", OpenedRecord[]>>("POST", "/cases/open", which),
+/** Each field of a version. The values of a case's several offences stand together. */
+function fieldsOf(version: OpenedRecord[]): Map<string, string> {
+  const all = version.flatMap((record) => [
+    ["Offence", record.offence] as const,
+    ["Status", record.unfounded ? "Unfounded" : "Counted"] as const,
+    ...factsOf(record),
+    ...record.rows
+      .flatMap(Object.entries)
+      .map(([name, value]) => [`Column “${name}”`, value] as const),
+  ]);
+  const byName = Map.groupBy(
+    all.filter(([, value]) => value),
+    ([name]) => name,
   );
+  return new Map(
+    [...byName].map(([name, found]) => [
+      name,
+      [...new Set(found.map(([, value]) => value))].sort().join("; "),
+    ]),
+  );
+}
+
+/** An import replaces all records of a case at once, so those of one import are a version. */
+function History({ records, earlier }: Case) {
+  const versions = [...Map.groupBy(earlier, (it) => it.imported_at + it.source).values()];
+  return versions.map((version, at) => {
+    const next = versions[at - 1] ?? records;
+    const [was, became] = [fieldsOf(version), fieldsOf(next)];
+    const rows = [...new Set([...became.keys(), ...was.keys()])]
+      .filter((name) => was.get(name) !== became.get(name))
+      .map((name) => [name, was.get(name) ?? "–", became.get(name) ?? "–"]);
+    return (
+      <div key={at} class="stack tight divided changes">
+        <h3>Changed by {next[0] && originOf(next[0])}</h3>
+        {rows.length > 0 && (
+          <Table
+            wraps
+            label={`Change ${versions.length - at}`}
+            head={["Field", "Was", "Became"]}
+            rows={rows}
+          />
+        )}
+        <details>
+          <summary>The version before, in full</summary>
+          <div class="stack">
+            {version.map((record) => (
+              <RecordView key={record.offence} record={record} />
+            ))}
+          </div>
+        </details>
+      </div>
+    );
+  });
+}
+
+export function CaseView({ which }: { which: WhichCase }) {
+  const found = useLoad(JSON.stringify(which), () => send<Case>("POST", "/cases/open", which));
   return (
     <Awaited of={found}>
       {({ records, earlier }) => (
@@ -83,10 +140,7 @@ export function CaseView({ which }: { which: WhichCase }) {
               <a href={`/patterns/series?case=${records[0]?.key}`}>Find similar cases</a>
             </p>
           )}
-          {earlier.length > 0 && <h3 class="divided muted">Earlier versions, newest first</h3>}
-          {earlier.map((record) => (
-            <RecordView key={record.imported_at + record.offence} record={record} />
-          ))}
+          <History records={records} earlier={earlier} />
           <p class="muted small">Opening a case is recorded in the audit log.</p>
         </div>
       )}
@@ -95,16 +149,22 @@ export function CaseView({ which }: { which: WhichCase }) {
 }
 
 /** Nothing for a masked incident, which cannot be opened. */
-export function CaseLink({ incident: { key, id } }: { incident: Incident }) {
+export function CaseLink({
+  of: { key, id },
+  label = id ?? "Open",
+}: {
+  of: Pick<Incident, "key" | "id">;
+  label?: string;
+}) {
   const [isOpen, setOpen] = useState(false);
   if (!key) return null;
   return (
     <>
-      <button type="button" class="link" onClick={() => setOpen(true)}>
-        Open
+      <button type="button" class="link unbroken" onClick={() => setOpen(true)}>
+        {label}
       </button>
       {isOpen && (
-        <Dialog title={id ? `Case ${id}` : "Record"} onClose={() => setOpen(false)}>
+        <Dialog title={`Case ${id ?? "without a number"}`} onClose={() => setOpen(false)}>
           <CaseView which={{ key }} />
         </Dialog>
       )}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { send } from "../api";
 import type { Loaded } from "../hooks";
+import { may } from "../session";
 import type { Job } from "../types";
 
 export function Problem({ text }: { text?: string | null }) {
@@ -43,8 +44,9 @@ export function JobProgress({ job }: { job: Job }) {
 
 /** Shows its children once the data is there, and until then why not. */
 export function Awaited<T>(props: { of: Loaded<T>; children: (data: T) => ComponentChildren }) {
-  const { data, error, reload } = props.of;
+  const { data, job, error, reload } = props.of;
   if (data !== undefined) return <>{props.children(data)}</>;
+  if (job) return <JobProgress job={job} />;
   if (!error) return <p class="muted">Loading…</p>;
   return (
     <div class="stack tight">
@@ -56,13 +58,38 @@ export function Awaited<T>(props: { of: Loaded<T>; children: (data: T) => Compon
   );
 }
 
+/** An old answer stays, faded, until the new one has come or a job for it has begun. */
+export function Result<T>(props: { of: Loaded<T>; children: (data: T) => ComponentChildren }) {
+  const { job, loading } = props.of;
+  if (job) return <JobProgress job={job} />;
+  return (
+    <div class="stack result" aria-busy={loading}>
+      <Awaited {...props} />
+    </div>
+  );
+}
+
+export function NoData() {
+  return (
+    <p class="notice">
+      There are no incidents yet.{" "}
+      {may("manage_data") ? (
+        <a href="/data/import">Import an export</a>
+      ) : (
+        "Ask an admin to import them."
+      )}
+    </p>
+  );
+}
+
 export function Secret({ text }: { text: string }) {
   const [copied, setCopied] = useState(false);
   const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true));
   return (
     <div class="stack tight">
       <code class="secret">{text}</code>
-      <div>
+      {/* Browsers offer the clipboard only over HTTPS and on localhost. */}
+      <div hidden={!navigator.clipboard}>
         <button type="button" onClick={copy}>
           {copied ? "Copied" : "Copy"}
         </button>

@@ -1,20 +1,19 @@
 /** The incident filters. Their values live in the address bar. */
 
 import { useState } from "preact/hooks";
-import { addDays, period, when } from "../format";
+import type { Change, View } from "../address";
+import { addDays, asDay, type Span } from "../dates";
+import { hourName, period, SHORT_DAYS, when } from "../format";
 import { useGet } from "../hooks";
-import { OffenceSelect } from "../map/parts";
-import type { Change, MapState } from "../map/state";
 import { agencyZone, may, useOverview } from "../session";
 import { Problem } from "./feedback";
 import { type Choice, Input, Segments, Select } from "./forms";
 
 const FINER = ["district", "hours", "weekdays", "premises", "since", "area"] as const;
 type Finer = (typeof FINER)[number];
-export type Span = [first: string, last: string];
 
 interface Props {
-  state: MapState;
+  state: View;
   change: Change;
   /** From `useSpan`. Without it, no dates are offered. */
   span?: Span;
@@ -29,7 +28,6 @@ interface Choices {
   timed: Span | null;
 }
 
-const WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split(" ");
 const PRESETS: [name: string, label: string, days: number][] = [
   ["7", "7 days", 7],
   ["28", "28 days", 28],
@@ -37,14 +35,11 @@ const PRESETS: [name: string, label: string, days: number][] = [
   ["730", "2 years", 730],
   ["all", "All", 200_000],
 ];
-const clock = (hour: number) => `${String(hour).padStart(2, "0")}:00`;
-const hoursIn = ({ hours }: MapState) => hours?.split("-").map(Number) ?? [];
+const hoursIn = ({ hours }: View) => hours?.split("-").map(Number) ?? [];
 const latest = (a: string, b: string) => (a > b ? a : b);
-export const asDay = (text?: string) =>
-  /^(19|20)\d\d-\d\d-\d\d$/.test(text ?? "") && Date.parse(text ?? "") ? text : undefined;
 
 /** The chosen dates: by default, the last `days` of the data. */
-export function useSpan(state: MapState, days = 365): Span {
+export function useSpan(state: View, days = 365): Span {
   const { first_day, last_day } = useOverview();
   const to = asDay(state.to) ?? last_day ?? "2000-01-01";
   const length = PRESETS.find(([name]) => name === state.last)?.[2] ?? days;
@@ -53,25 +48,25 @@ export function useSpan(state: MapState, days = 365): Span {
 }
 
 /** "yesterday" stays a word in the address, so that a saved view serves every morning. */
-export function arrivedSince({ since }: MapState): string | undefined {
+export function arrivedSince({ since }: View): string | undefined {
   const today = new Date().toLocaleDateString("sv-SE", { timeZone: agencyZone() });
   return since && (asDay(since) ?? addDays(today, -1));
 }
 
 /** The API's IncidentFilter, for a query or a JSON body. */
-export function filterOf(state: MapState, span?: Span) {
+export function filterOf(state: View, span?: Span) {
   const { offence, weekdays, district, premises, area } = state;
   const [first_hour, last_hour] = hoursIn(state);
   const when = { first_day: span?.[0], last_day: span?.[1], first_hour, last_hour, weekdays };
   return { offence, ...when, district, premises, area, arrived_since: arrivedSince(state) };
 }
 
-function inWords(state: MapState): [Finer, string][] {
+function inWords(state: View): [Finer, string][] {
   const [first = 0, last = 23] = hoursIn(state);
   const words = {
     district: state.district,
-    hours: `${clock(first)} to ${clock(last + 1)}`,
-    weekdays: WEEKDAYS.filter((_, at) => state.weekdays?.includes(String(at + 1))).join(", "),
+    hours: `${hourName(first)} to ${hourName(last + 1)}`,
+    weekdays: SHORT_DAYS.filter((_, at) => state.weekdays?.includes(String(at + 1))).join(", "),
     premises: state.premises,
     since: `Arrived or changed since ${when(arrivedSince(state) ?? "")}`,
     area: "Drawn area",
@@ -80,28 +75,49 @@ function inWords(state: MapState): [Finer, string][] {
 }
 
 /** Such as "Robbery · 1 Jan – 31 Mar 2021 · Sat, Sun". */
-export const describeFilter = (state: MapState, span?: Span) =>
+export const describeFilter = (state: View, span?: Span) =>
   [state.offence ?? "All offences", span && period(...span), ...inWords(state).map(([, it]) => it)]
     .filter(Boolean)
     .join(" · ");
+
+export function OffenceSelect(props: {
+  value?: string | null;
+  onValue: (offence: string) => void;
+}) {
+  const choices = useOverview().offences.map(
+    ({ name, sensitive, police_initiated }): Choice => [
+      name,
+      name + (sensitive ? " (sensitive)" : police_initiated ? " (police-initiated)" : ""),
+    ],
+  );
+  const value = props.value ?? "";
+  if (value && !choices.some(([name]) => name === value)) choices.push([value, value]);
+  return (
+    <Select
+      label="Offence"
+      choices={[["", "All offences"], ...choices]}
+      value={value}
+      onValue={props.onValue}
+    />
+  );
+}
 
 function Dates({ span: [from, to], change }: { span: Span; change: Change }) {
   const { first_day, last_day } = useOverview();
   const startOf = (days: number) => latest(addDays(last_day ?? to, 1 - days), first_day ?? "");
   const preset = PRESETS.findLast(([, , days]) => startOf(days) === from && to === last_day);
-  const date = { type: "date", min: "1900-01-01", max: "2099-12-31" } as const;
   return (
     <div class="stack tight">
       <div class="pair">
         <Input
           label="From"
-          {...date}
+          type="date"
           value={from}
           onValue={(day) => day && change({ from: day, to, last: "" })}
         />
         <Input
           label="To"
-          {...date}
+          type="date"
           value={to}
           onValue={(day) => day && change({ from, to: day, last: "" })}
         />
@@ -122,7 +138,7 @@ function Hours({ state, change, timed }: Props & Pick<Choices, "timed">) {
   const set = (start: number, end: number) =>
     change({ hours: start === 0 && end === 23 ? "" : `${start}-${end}` });
   const choices = (shift: number) =>
-    Array.from({ length: 24 }, (_, hour): Choice => [String(hour), clock(hour + shift)]);
+    Array.from({ length: 24 }, (_, hour): Choice => [String(hour), hourName(hour + shift)]);
   return (
     <div class="pair">
       <Select
@@ -148,7 +164,7 @@ function Weekdays({ state: { weekdays = "" }, change }: Props) {
     });
   return (
     <fieldset class="segments weekdays" aria-label="Only these weekdays">
-      {WEEKDAYS.map((name, at) => (
+      {SHORT_DAYS.map((name, at) => (
         <button
           key={name}
           type="button"
@@ -202,7 +218,6 @@ export function Filters(props: Props) {
       <div class="filter-fields">
         {!without.includes("offence") && (
           <OffenceSelect
-            all="All offences"
             value={state.offence}
             onValue={(offence) => change({ offence, forecast: "" })}
           />

@@ -41,6 +41,7 @@ export function Input({ label, hint, onValue, ...rest }: InputProps) {
         id={id}
         aria-describedby={hint && `${id}-hint`}
         onChange={({ currentTarget: input }) => input.validity.valid && onValue?.(input.value)}
+        {...(rest.type === "date" && { min: "1900-01-01", max: "2099-12-31" })}
         {...rest}
       />
     </Field>

@@ -22,22 +22,48 @@ export function Card({ title, about, action, children }: CardProps) {
   );
 }
 
-/** A heading that starts with # stands over numbers. */
-export function Table(props: { label: string; head: string[]; children: ComponentChildren }) {
+interface TableProps {
+  label: string;
+  /** A heading that starts with # stands over numbers. */
+  head: string[];
+  /** Plain rows, each named by its first cell. Any others are given as children. */
+  rows?: ComponentChildren[][];
+  children?: ComponentChildren;
+  /** On a phone the rows wrap, and a cell's `data-label` stands in for its heading. */
+  wraps?: boolean;
+}
+
+export function Table({ label, head, rows, children, wraps }: TableProps) {
+  const names = head.map((text) => text.replace(/^#/, ""));
+  const kind = (column: number) => (head[column]?.startsWith("#") ? "number" : undefined);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table must scroll by keyboard
-    <section class="scroll" aria-label={props.label} tabIndex={0}>
+    <section class={wraps ? "scroll records" : "scroll"} aria-label={label} tabIndex={0}>
       <table>
         <thead>
           <tr>
-            {props.head.map((text) => (
-              <th key={text} class={text.startsWith("#") ? "number" : undefined}>
-                {text.replace(/^#/, "") || <span class="unseen">Actions</span>}
+            {names.map((name, column) => (
+              <th key={column} class={kind(column)}>
+                {name || <span class="unseen">Actions</span>}
               </th>
             ))}
           </tr>
         </thead>
-        <tbody>{props.children}</tbody>
+        <tbody>
+          {rows?.map(([first, ...cells], row) => (
+            <tr key={row}>
+              <th scope="row" class={kind(0) ?? "own-line"}>
+                {first}
+              </th>
+              {cells.map((cell, at) => (
+                <td key={at} class={kind(at + 1)} data-label={names[at + 1]}>
+                  {cell}
+                </td>
+              ))}
+            </tr>
+          ))}
+          {children}
+        </tbody>
       </table>
     </section>
   );

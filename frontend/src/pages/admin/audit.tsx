@@ -1,13 +1,14 @@
 import { useState } from "preact/hooks";
 import { download, send } from "../../api";
-import { counted, when } from "../../format";
-import { useAction, useLoad } from "../../hooks";
-import { Awaited, Problem } from "../../ui/feedback";
+import { counted, when, whole } from "../../format";
+import { useAction, useGet, useLoad } from "../../hooks";
+import { Dialog } from "../../ui/dialog";
+import { Problem, Result } from "../../ui/feedback";
 import { Form, Input, Select } from "../../ui/forms";
-import { Card } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Table } from "../../ui/layout";
 
 interface Entry {
+  id: number;
   at: string;
   user: string;
   address: string | null;
@@ -18,6 +19,7 @@ interface Entry {
 }
 
 const PAGE_ROWS = 100;
+const PAGE_CASES = 500;
 const ACTIONS: Record<string, string> = {
   "": "Any",
   open: "Case opened",
@@ -37,12 +39,49 @@ const ACTIONS: Record<string, string> = {
   settings: "Setting change",
 };
 
+function Cases({ entry }: { entry: Entry }) {
+  const [offset, setOffset] = useState(0);
+  const cases = useGet<string[]>(`/audit/${entry.id}/cases`, { offset });
+  const turn = (label: string, to: number) => (
+    <button type="button" disabled={to < 0 || to >= entry.cases} onClick={() => setOffset(to)}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      <p>
+        {entry.user}, {when(entry.at)}: {entry.summary}
+      </p>
+      {entry.cases > PAGE_CASES && (
+        <div class="row">
+          {turn("Previous", offset - PAGE_CASES)}
+          {turn("Next", offset + PAGE_CASES)}
+          <span role="status">
+            {whole(offset + 1)} to {whole(Math.min(entry.cases, offset + PAGE_CASES))}
+          </span>
+        </div>
+      )}
+      <p class="muted small">The log keeps numbers in lower case, without leading zeros.</p>
+      <Result of={cases}>
+        {(numbers) => (
+          <ul class="case-numbers">
+            {numbers.map((it) => (
+              <li key={it}>{it}</li>
+            ))}
+          </ul>
+        )}
+      </Result>
+    </>
+  );
+}
+
 export default function Audit() {
   const [search, setSearch] = useState<Record<string, string>>({});
   const [offset, setOffset] = useState(0);
   const entries = useLoad(JSON.stringify([search, offset]), () =>
     send<Entry[]>("POST", "/audit/search", { ...search, offset }),
   );
+  const [opened, setOpened] = useState<Entry>();
   const exporting = useAction();
 
   async function apply(values: Record<string, string>) {
@@ -74,10 +113,11 @@ export default function Audit() {
         </div>
       </Form>
       <Problem text={exporting.error} />
-      <Awaited of={entries}>
+      <Result of={entries}>
         {(rows) => (
           <>
-            <Records
+            <Table
+              wraps
               label="Entries"
               head={["Time", "User", "Event", "What happened", "Cases", "IP address"]}
             >
@@ -91,12 +131,17 @@ export default function Audit() {
                   <td class="unbroken">{ACTIONS[entry.action]}</td>
                   <td class="own-line">{entry.summary}</td>
                   <td class="unbroken">
-                    {entry.case ?? (entry.cases ? counted(entry.cases, "case") : "")}
+                    {entry.case ??
+                      (entry.cases > 0 && (
+                        <button type="button" class="link" onClick={() => setOpened(entry)}>
+                          {counted(entry.cases, "case")}
+                        </button>
+                      ))}
                   </td>
                   <td class="muted">{entry.address}</td>
                 </tr>
               ))}
-            </Records>
+            </Table>
             {!rows.length && <p class="muted">No entry matches.</p>}
             <div class="row">
               {offset > 0 && (
@@ -112,7 +157,12 @@ export default function Audit() {
             </div>
           </>
         )}
-      </Awaited>
+      </Result>
+      {opened && (
+        <Dialog title={counted(opened.cases, "case")} onClose={() => setOpened(undefined)}>
+          <Cases entry={opened} />
+        </Dialog>
+      )}
     </Card>
   );
 }

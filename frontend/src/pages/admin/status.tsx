@@ -5,8 +5,7 @@ import { useGet } from "../../hooks";
 import type { Job } from "../../types";
 import { Confirmed } from "../../ui/dialog";
 import { Awaited, Notes } from "../../ui/feedback";
-import { Card, Facts } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Facts, Table } from "../../ui/layout";
 
 interface Status {
   release: string;
@@ -33,7 +32,7 @@ function Queue({ jobs, reload }: Pick<Status, "jobs"> & { reload: () => void }) 
       job.state as string
     ] ?? "Waiting";
   return (
-    <Records label="Jobs" head={["Job", "Asked by", "Asked at", "State", ""]}>
+    <Table wraps label="Jobs" head={["Job", "Asked by", "Asked at", "State", ""]}>
       {jobs.map((job) => (
         <tr key={job.id}>
           <td class="unbroken">
@@ -56,22 +55,23 @@ function Queue({ jobs, reload }: Pick<Status, "jobs"> & { reload: () => void }) 
           </td>
         </tr>
       ))}
-    </Records>
+    </Table>
   );
 }
 
 function Feeds({ feeds }: Pick<Status, "feeds">) {
   if (!feeds.length) return <p class="muted">There are none. Files are imported by hand.</p>;
   return (
-    <Records label="Feeds" head={["Feed", "State", "Last delivery"]}>
-      {feeds.map(({ name, paused, failed, delivered_at }) => (
-        <tr key={name}>
-          <td>{name}</td>
-          <td>{(failed && "Failing") || (paused ? "Paused" : "Working")}</td>
-          <td data-label="Last delivery">{delivered_at ? instant(delivered_at) : "Never"}</td>
-        </tr>
-      ))}
-    </Records>
+    <Table
+      wraps
+      label="Feeds"
+      head={["Feed", "State", "Last delivery"]}
+      rows={feeds.map(({ name, paused, failed, delivered_at }) => [
+        name,
+        (failed && "Failing") || (paused ? "Paused" : "Working"),
+        delivered_at ? instant(delivered_at) : "Never",
+      ])}
+    />
   );
 }
 
@@ -126,20 +126,12 @@ export default function StatusPage() {
             about="Each keeps slots free for imports, forecasts and analyses, whatever long jobs are running."
           >
             {workers.length > 0 && (
-              <Records
+              <Table
+                wraps
                 label="Workers"
                 head={["Machine and process", "Started", "#Long jobs at once"]}
-              >
-                {workers.map(({ name, started_at, slots }) => (
-                  <tr key={name}>
-                    <td>{name}</td>
-                    <td data-label="Started">{instant(started_at)}</td>
-                    <td class="number" data-label="Long jobs at once">
-                      {slots}
-                    </td>
-                  </tr>
-                ))}
-              </Records>
+                rows={workers.map((it) => [it.name, instant(it.started_at), it.slots])}
+              />
             )}
           </Card>
           <Card

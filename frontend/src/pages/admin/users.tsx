@@ -6,8 +6,7 @@ import type { Role } from "../../types";
 import { Confirmed, Dialog } from "../../ui/dialog";
 import { Awaited, Problem, Secret } from "../../ui/feedback";
 import { Check, Form, Input, Select } from "../../ui/forms";
-import { Card } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Table } from "../../ui/layout";
 
 interface User {
   name: string;
@@ -114,7 +113,8 @@ export default function Users() {
       <Awaited of={list}>
         {({ users, districts }) => (
           <>
-            <Records
+            <Table
+              wraps
               label="All users"
               head={["Name", "Role", "Area", "Status", "Last sign-in", ""]}
             >
@@ -161,7 +161,7 @@ export default function Users() {
                   </td>
                 </tr>
               ))}
-            </Records>
+            </Table>
             {editing && (
               <Dialog
                 title={editing === "new" ? "Add a user" : `Edit ${editing.name}`}

@@ -9,8 +9,7 @@ import { Confirmed } from "../../ui/dialog";
 import { Awaited, Notes } from "../../ui/feedback";
 import { FileDrop } from "../../ui/file-drop";
 import { Form, Input, Select } from "../../ui/forms";
-import { Card } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Table } from "../../ui/layout";
 
 export interface Context {
   layers: { name: string; kind: string; features: number }[];
@@ -121,7 +120,7 @@ export function LayersCard() {
       <Awaited of={context}>
         {({ layers }) =>
           layers.length > 0 && (
-            <Records label="Loaded layers" head={["Layer", "Used as", "#Features", ""]}>
+            <Table wraps label="Loaded layers" head={["Layer", "Used as", "#Features", ""]}>
               {layers.map(({ name, kind, features }) => (
                 <tr key={name}>
                   <th class="own-line">{name}</th>
@@ -147,7 +146,7 @@ export function LayersCard() {
                   </td>
                 </tr>
               ))}
-            </Records>
+            </Table>
           )
         }
       </Awaited>

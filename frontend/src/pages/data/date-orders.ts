@@ -1,5 +1,4 @@
 import type { Choice } from "../../ui/forms";
-
 export const DATE_ORDERS: Choice[] = [
   ["", "Work it out"],
   ["month-first", "Month first: 03/31/2024"],

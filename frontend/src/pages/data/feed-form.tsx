@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { send } from "../../api";
+import { hourName } from "../../format";
 import type { ImportOptions } from "../../types";
 import { Check, type Choice, Form, Input, Select } from "../../ui/forms";
 
@@ -28,10 +29,10 @@ export interface Feed {
 
 export function schedule(hour: number | null, kind: Feed["kind"]): string {
   if (hour === null) return kind === "folder" ? "Every minute" : "Every hour";
-  return `Daily at ${String(hour).padStart(2, "0")}:00`;
+  return `Daily at ${hourName(hour)}`;
 }
 
-export function FeedForm({ feed, onSaved }: { feed?: Feed; onSaved: () => void }) {
+export function FeedForm({ feed, onSaved }: { feed?: Feed; onSaved: (saved: Feed) => void }) {
   const [kind, setKind] = useState(feed?.kind ?? "folder");
   const [paused, setPaused] = useState(feed?.paused ?? false);
   const hours = [null, ...Array(24).keys()].map(
@@ -40,8 +41,7 @@ export function FeedForm({ feed, onSaved }: { feed?: Feed; onSaved: () => void }
   async function save({ name, address, hour, token, offence, sheet }: Record<string, string>) {
     const options = { ...feed?.options, offence: offence || null, sheet: sheet || null };
     const body = { name, kind, address, paused, options, hour: hour || null, token: token || null };
-    await (feed ? send("PUT", `/feeds/${feed.id}`, body) : send("POST", "/feeds", body));
-    onSaved();
+    onSaved(await send<Feed>(feed ? "PUT" : "POST", feed ? `/feeds/${feed.id}` : "/feeds", body));
   }
   return (
     <Form submit="Save" onSubmit={save}>

@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
-import { follow, send } from "../../api";
+import { useEffect, useState } from "preact/hooks";
+import { send } from "../../api";
 import { counted, instant } from "../../format";
 import { useAction, useGet } from "../../hooks";
 import { refreshOverview } from "../../session";
@@ -12,29 +12,30 @@ import { ImportFlow } from "./import";
 
 interface Props {
   feed: Feed;
+  /** Just saved with a new address. Only the worker can tell whether that is right. */
+  isUntried: boolean;
   onChanged: () => void;
   onEdit: () => void;
   onReview: () => void;
 }
 
-function FeedCard({ feed, onChanged, onEdit, onReview }: Props) {
+function FeedCard({ feed, isUntried, onChanged, onEdit, onReview }: Props) {
   const action = useAction();
-  const [job, setJob] = useState<Job>();
   const [outcome, setOutcome] = useState<string[]>([]);
   const { held } = feed;
   async function fetchNow() {
     setOutcome([]);
     const started = await send<Job>("POST", `/feeds/${feed.id}/fetch`);
-    const { batches } = await follow(started.id, setJob).finally(() => {
-      setJob(undefined);
-      onChanged();
-    });
+    const { batches } = await action.watch(started.id).finally(onChanged);
     setOutcome([
       batches
         ? `Imported ${counted(batches, "file")}. See the History tab.`
         : "Nothing new was imported.",
     ]);
   }
+  useEffect(() => {
+    if (isUntried && !held) action.run(fetchNow);
+  }, [isUntried]);
   return (
     <Card title={feed.name}>
       <Facts
@@ -46,7 +47,7 @@ function FeedCard({ feed, onChanged, onEdit, onReview }: Props) {
         ]}
       />
       <Problem text={action.error ?? feed.error} />
-      {job && <JobProgress job={job} />}
+      {action.job && <JobProgress job={action.job} />}
       {held ? (
         <>
           <p class="notice warning" role="status">
@@ -89,8 +90,15 @@ export default function Feeds() {
   const feeds = useGet<Feed[]>("/feeds");
   const [editing, setEditing] = useState<Feed | "new">();
   const [reviewing, setReviewing] = useState<Feed>();
-  function changed() {
+  const [untried, setUntried] = useState<number>();
+  function saved({ id, address, paused }: Feed) {
+    const isNew = editing === "new" || editing?.address !== address;
     setEditing(undefined);
+    changed();
+    if (isNew && !paused) setUntried(id);
+  }
+  function changed() {
+    setUntried(undefined);
     setReviewing(undefined);
     feeds.reload();
     refreshOverview();
@@ -121,6 +129,7 @@ export default function Feeds() {
             <FeedCard
               key={feed.id}
               feed={feed}
+              isUntried={feed.id === untried}
               onChanged={changed}
               onEdit={() => setEditing(feed)}
               onReview={() => setReviewing(feed)}
@@ -133,7 +142,7 @@ export default function Feeds() {
           title={editing === "new" ? "Add a feed" : `Edit ${editing.name}`}
           onClose={() => setEditing(undefined)}
         >
-          <FeedForm feed={editing === "new" ? undefined : editing} onSaved={changed} />
+          <FeedForm feed={editing === "new" ? undefined : editing} onSaved={saved} />
         </Dialog>
       )}
     </div>

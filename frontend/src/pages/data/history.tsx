@@ -5,8 +5,7 @@ import { refreshOverview } from "../../session";
 import type { ImportEntry } from "../../types";
 import { Confirmed } from "../../ui/dialog";
 import { Awaited } from "../../ui/feedback";
-import { Card } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Table } from "../../ui/layout";
 
 export const COUNTS: [keyof ImportEntry["counts"], string][] = [
   ["rows", "Rows"],
@@ -38,7 +37,11 @@ export default function History() {
       <Awaited of={history}>
         {(entries) =>
           entries.length ? (
-            <Records label="Imports" head={["File", ...COUNTS.map(([, label]) => `#${label}`), ""]}>
+            <Table
+              wraps
+              label="Imports"
+              head={["File", ...COUNTS.map(([, label]) => `#${label}`), ""]}
+            >
               {entries.map((entry) => (
                 <tr key={entry.id} class={entry.undone ? "muted" : undefined}>
                   <td class="own-line">
@@ -73,7 +76,7 @@ export default function History() {
                   </td>
                 </tr>
               ))}
-            </Records>
+            </Table>
           ) : (
             <p>
               Nothing has been imported yet. <a href="/data/import">Import an export</a>

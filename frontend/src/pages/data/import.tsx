@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { follow, get, send } from "../../api";
+import { get, send } from "../../api";
 import { whole } from "../../format";
 import { useAction } from "../../hooks";
 import { refreshOverview, useOverview } from "../../session";
@@ -18,7 +18,7 @@ export interface Upload {
   name: string;
 }
 
-function Result({ entry }: { entry: ImportEntry }) {
+function Counts({ entry }: { entry: ImportEntry }) {
   return (
     <>
       <div class="figures">
@@ -44,24 +44,19 @@ interface Props {
 export function ImportFlow({ held, then, onEnd }: Props) {
   const { simulated } = useOverview();
   const [upload, setUpload] = useState<Upload | undefined>(held);
-  const [job, setJob] = useState<Job>();
   const [entry, setEntry] = useState<ImportEntry>();
   const [hasForecast, setHasForecast] = useState(false);
   const action = useAction();
+  const { job } = action;
 
   async function watch(started: Job) {
-    try {
-      setJob(started);
-      const result = await follow(started.id, setJob);
-      const history = await get<ImportEntry[]>("/imports");
-      setEntry(history.find(({ id }) => id === result.import));
-      setUpload(undefined);
-      await refreshOverview();
-      if (result.next_job) await follow(result.next_job, setJob);
-      setHasForecast(!!result.next_job);
-    } finally {
-      setJob(undefined);
-    }
+    const result = await action.watch(started.id);
+    const history = await get<ImportEntry[]>("/imports");
+    setEntry(history.find(({ id }) => id === result.import));
+    setUpload(undefined);
+    await refreshOverview();
+    if (result.next_job) await action.watch(result.next_job);
+    setHasForecast(!!result.next_job);
   }
 
   // Once, to pick up an import begun earlier.
@@ -73,20 +68,22 @@ export function ImportFlow({ held, then, onEnd }: Props) {
   }, []);
 
   function startOver() {
+    setHasForecast(false);
     if (upload && !held) send("DELETE", `/uploads/${upload.id}`);
     setUpload(undefined);
-    action.run(async () => setEntry(undefined));
+    setEntry(undefined);
+    action.dismiss();
     onEnd?.();
   }
 
   if (entry) {
     return (
       <Card title={`Imported ${entry.file_name}`}>
-        <Result entry={entry} />
+        <Counts entry={entry} />
         {job?.kind === "forecast" && (
           <Progress step="The records are stored. Making a fresh forecast" share={job.progress} />
         )}
-        {!job && hasForecast && (
+        {!action.busy && hasForecast && (
           <p class="notice good" role="status">
             The new forecast is ready.
           </p>
@@ -128,7 +125,7 @@ export function ImportFlow({ held, then, onEnd }: Props) {
           <Preview
             upload={upload}
             initial={held?.options ?? {}}
-            onImport={start}
+            onImport={action.busy ? undefined : start}
             onCancel={startOver}
           />
         ) : (

@@ -4,8 +4,7 @@ import { whole } from "../../format";
 import { useAction, useGet } from "../../hooks";
 import { Awaited, Problem } from "../../ui/feedback";
 import { Input } from "../../ui/forms";
-import { Card } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Card, Table } from "../../ui/layout";
 
 interface Offence {
   id: number;
@@ -62,10 +61,13 @@ export default function Offences() {
             aria-label={`${label}: ${offence.label}`}
             checked={offence[mark as keyof typeof MARKS]}
             onChange={({ currentTarget: { checked } }) => {
+              // The next tick may come before the list is loaded again, and must not undo this one.
+              for (const other of list.data ?? []) {
+                if (other.group_id === offence.group_id) Object.assign(other, { [mark]: checked });
+              }
               const marks = {
                 sensitive: offence.sensitive,
                 police_initiated: offence.police_initiated,
-                [mark]: checked,
               };
               save(`/offence-groups/${offence.group_id}/marks`, marks, offence.group);
             }}
@@ -99,14 +101,15 @@ export default function Offences() {
       <Awaited of={list}>
         {(offences) => (
           <>
-            <Records
+            <Table
+              wraps
               label="Offences"
               head={["Label in your exports", "#Records", "Group", ...Object.values(MARKS)]}
             >
               {offences
                 .filter(({ label, group }) => `${label} ${group}`.toLowerCase().includes(search))
                 .map(row)}
-            </Records>
+            </Table>
             {!offences.length && <p class="muted">Offences appear here after the first import.</p>}
             <datalist id="groups">
               {[...new Set(offences.map(({ group }) => group))].map((group) => (

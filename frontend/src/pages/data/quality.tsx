@@ -1,11 +1,11 @@
+import { mapLink } from "../../address";
 import { send } from "../../api";
 import { percent, period, placeName, whole } from "../../format";
 import { useAction, useGet } from "../../hooks";
 import { useOverview } from "../../session";
 import { UNLOCATED } from "../../ui/case";
-import { Awaited, Problem } from "../../ui/feedback";
-import { Card, Facts, Figure } from "../../ui/layout";
-import { Records } from "../../ui/records";
+import { Awaited, NoData, Problem } from "../../ui/feedback";
+import { Card, Facts, Figure, Table } from "../../ui/layout";
 
 interface Pile {
   name: string | null;
@@ -36,7 +36,8 @@ function Piles({ piles, reload }: { piles: Pile[]; reload: () => void }) {
       about="A busy store makes a pile, and so does snapping to blocks. A geocoder's default point, or a police station where reports are taken, makes a false hotspot: keep those off the map."
     >
       <Problem text={action.error} />
-      <Records
+      <Table
+        wraps
         label="Piles"
         head={["Place", "#Records", "#Streets in its addresses", "Status", ""]}
       >
@@ -45,7 +46,7 @@ function Piles({ piles, reload }: { piles: Pile[]; reload: () => void }) {
           return (
             <tr key={point}>
               <td class="own-line">
-                <a href={`/map?layer=past&at=${point}&camera=${point},15.5`}>
+                <a href={mapLink({ at: point, camera: `${point},15.5` })}>
                   {placeName(pile.name, [pile.longitude, pile.latitude])}
                 </a>
               </td>
@@ -71,7 +72,7 @@ function Piles({ piles, reload }: { piles: Pile[]; reload: () => void }) {
             </tr>
           );
         })}
-      </Records>
+      </Table>
     </Card>
   );
 }
@@ -139,12 +140,7 @@ function Findings({ report }: { report: Report }) {
 export default function Quality() {
   const hasData = !!useOverview().last_day;
   const report = useGet<Report>(hasData ? "/quality" : null);
-  if (!hasData)
-    return (
-      <p>
-        There is no data to judge yet. <a href="/data/import">Import an export</a>
-      </p>
-    );
+  if (!hasData) return <NoData />;
   return (
     <Awaited of={report}>
       {(found) => (

@@ -1,6 +1,7 @@
 import { url } from "../../api";
 import { type Loaded, useGet } from "../../hooks";
 import { may } from "../../session";
+import { Problem } from "../../ui/feedback";
 import { type Choice, Select } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { type Chosen, WithChoice, WithShift } from "./choice";
@@ -21,7 +22,7 @@ function Briefing({ chosen, shift, loaded }: Props) {
   const planning = usePlanning(shift, loaded);
   const { district, day, draft, issued } = shift;
   const recent = useGet<Recent>("/patrol/recent", { district, day, shift: shift.shift });
-  const strokes = useGet<Stroke[]>("/patrol/sketch", { district }).data;
+  const { data: strokes, error } = useGet<Stroke[]>("/patrol/sketch", { district });
   const plan = issued ?? draft;
   const cars = plan ? carsOf(plan) : [];
   const car = cars.find((it) => String(it) === chosen.state.car);
@@ -70,6 +71,7 @@ function Briefing({ chosen, shift, loaded }: Props) {
         </Card>
       )}
       {planning.status}
+      <Problem text={error && `The map has no streets. ${error}`} />
       {issued && draft && (
         <p class="notice">This is the issued plan. A newer draft waits under {planPage}.</p>
       )}

@@ -1,49 +1,40 @@
 /** The district, day and shift that the Patrol pages share. The address bar holds them. */
 
 import type { ComponentChildren } from "preact";
-import { useEffect } from "preact/hooks";
-import { addDays, when } from "../../format";
+import { type Change, useView, type View } from "../../address";
+import { addDays, asDay } from "../../dates";
+import { when } from "../../format";
 import { type Loaded, useGet } from "../../hooks";
-import { useMapState } from "../../map/state";
 import { useOverview } from "../../session";
-import { Awaited, Notes } from "../../ui/feedback";
+import { Awaited, NoData } from "../../ui/feedback";
 import { type Choice, Input, Select } from "../../ui/forms";
 import type { Setting, ShownShift } from "./types";
 
 const WHOLE_AREA = "*";
-type State = Partial<Record<"district" | "day" | "shift" | "car" | "areas", string>>;
+const CHOICES = ["district", "day", "shift", "car", "areas"] as const;
+type Name = (typeof CHOICES)[number];
 
 export interface Chosen {
   setting: Setting;
   district: string | null;
   day: string;
   shift: string;
-  state: State;
-  change: (changes: State) => void;
+  state: View<Name>;
+  change: Change<Name>;
 }
 
 export function WithChoice({ children }: { children: (chosen: Chosen) => ComponentChildren }) {
   const { last_day, districts: own } = useOverview();
-  const [state, change] = useMapState() as [State, Chosen["change"]];
+  const [state, change] = useView<Name>([...CHOICES]);
   const loaded = useGet<Setting>("/patrol/setting");
-  useEffect(() => {
-    for (const tab of document.querySelectorAll<HTMLAnchorElement>(".tabs a")) {
-      tab.search = location.search;
-    }
-  });
-  if (!last_day) {
-    return <Notes notes={["There are no incidents to plan by yet. An admin imports them."]} />;
-  }
+  if (!last_day) return <NoData />;
   return (
     <Awaited of={loaded}>
       {(setting) => {
         const remembered = setting.districts.find((it) => it === localStorage.getItem("district"));
         const named = state.district ?? remembered ?? own?.[0] ?? WHOLE_AREA;
         const district = named === WHOLE_AREA ? null : named;
-        const day =
-          state.day && /^\d{4}-\d\d-\d\d$/.test(state.day) && Date.parse(state.day)
-            ? state.day
-            : setting.day;
+        const day = asDay(state.day) ?? setting.day;
         const shift = state.shift ?? setting.shift;
         return (
           <div class="stack patrol">
@@ -96,7 +87,6 @@ export function Picker({ chosen, dayLabel, step, children }: PickerProps) {
           type="date"
           required
           min="1990-01-01"
-          max="2199-12-31"
           value={day}
           onValue={(day) => change({ day })}
         />

@@ -1,10 +1,9 @@
 /** Who gets the patrol time: by neighbourhood, and against the weekly cap. */
 
-import { capital, percent, whole } from "../../format";
+import { capital, percent, sum, whole } from "../../format";
 import { type Choice, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import type { Week } from "./types";
-import { sum } from "./words";
 
 const MEASURES = ["minutes", "incidents", "residents"] as const;
 

@@ -1,16 +1,16 @@
 import { send, url } from "../../api";
-import { counted, percent, period, whole } from "../../format";
+import { counted, percent, period, sum, whole } from "../../format";
 import { useGet } from "../../hooks";
 import { may } from "../../session";
 import { Confirmed } from "../../ui/dialog";
-import { Awaited } from "../../ui/feedback";
+import { Result } from "../../ui/feedback";
 import { Card, Figure, Table } from "../../ui/layout";
 import { type Chosen, Picker, WithChoice } from "./choice";
 import { Caps, Fairness } from "./fairness";
 import { Outcome, Trial } from "./outcome";
 import type { Followed, Visit, Week } from "./types";
 import { LogButtons, LogImport } from "./visit-log";
-import { dayAndClock, dayName, shiftName, span, sum } from "./words";
+import { dayAndClock, dayName, shiftName, span } from "./words";
 
 const inForce = (plan: Followed) => plan.visits.filter((visit) => visit.in_force);
 const planned = (visits: Visit[]) => sum(visits.map((visit) => visit.minutes));
@@ -141,7 +141,7 @@ function FollowUp({ chosen }: { chosen: Chosen }) {
   return (
     <>
       <Picker chosen={chosen} dayLabel="Week of" step={7} />
-      <Awaited of={loaded}>
+      <Result of={loaded}>
         {(week) => (
           <>
             <p class="muted">
@@ -162,7 +162,7 @@ function FollowUp({ chosen }: { chosen: Chosen }) {
             {(week.effect || week.plans.length > 0) && <Trial effect={week.effect} />}
           </>
         )}
-      </Awaited>
+      </Result>
     </>
   );
 }

@@ -1,7 +1,8 @@
 /** Pins and vetoes. */
 
 import { useState } from "preact/hooks";
-import { addDays, when } from "../../format";
+import { addDays } from "../../dates";
+import { when } from "../../format";
 import { useGet } from "../../hooks";
 import { may } from "../../session";
 import type { Position } from "../../types";

@@ -41,19 +41,14 @@ export function Outcome({ week: { score, plans } }: { week: Week }) {
       <Table
         label="Scores by shift"
         head={["Shift", "#In planned places", "#In the count map's", "#In all", "Note"]}
-      >
-        {plans.map((plan) => (
-          <tr key={plan.id}>
-            <th>
-              {dayName(plan.day)}, {shiftName(plan.shift)}
-            </th>
-            <td class="number">{plan.score?.in_plan ?? "–"}</td>
-            <td class="number">{plan.score?.in_count_map ?? "–"}</td>
-            <td class="number">{plan.score?.incidents ?? "–"}</td>
-            <td class="muted">{remark(plan)}</td>
-          </tr>
-        ))}
-      </Table>
+        rows={plans.map((plan) => [
+          `${dayName(plan.day)}, ${shiftName(plan.shift)}`,
+          plan.score?.in_plan ?? "–",
+          plan.score?.in_count_map ?? "–",
+          plan.score?.incidents ?? "–",
+          remark(plan),
+        ])}
+      />
     </Card>
   );
 }
@@ -77,6 +72,13 @@ function verdict({ ratio, low, high, open, held_back }: Effect): string {
   return `The open places had ${change(ratio)} incidents than the held-back ones, for their risk. The likely range is ${range}.`;
 }
 
+const armRow = (name: string, arm: Effect["open"]) => [
+  name,
+  arm.places,
+  rounded(arm.expected),
+  arm.incidents,
+];
+
 export function Trial({ effect }: { effect: Effect | null }) {
   return (
     <Card title="Do the visits make a difference?">
@@ -86,21 +88,8 @@ export function Trial({ effect }: { effect: Effect | null }) {
           <Table
             label="Open and held-back places"
             head={["Drawn by chance as", "#Places", "#Incidents expected", "#Incidents"]}
-          >
-            {(
-              [
-                ["Open to visits", effect.open],
-                ["Held back", effect.held_back],
-              ] as const
-            ).map(([name, arm]) => (
-              <tr key={name}>
-                <th>{name}</th>
-                <td class="number">{arm.places}</td>
-                <td class="number">{rounded(arm.expected)}</td>
-                <td class="number">{arm.incidents}</td>
-              </tr>
-            ))}
-          </Table>
+            rows={[armRow("Open to visits", effect.open), armRow("Held back", effect.held_back)]}
+          />
           <p class="muted small">
             From {counted(effect.shifts, "scored shift")} with held-back places, in the year up to
             this week.

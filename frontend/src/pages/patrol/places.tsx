@@ -2,7 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import { counted } from "../../format";
-import { Legend } from "../../map/parts";
+import { Legend } from "../../map/legend";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import { point, polygon } from "../../map/shapes";
 import { may } from "../../session";

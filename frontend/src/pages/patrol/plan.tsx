@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { counted, percent, when, whole } from "../../format";
+import { counted, percent, sum, when, whole } from "../../format";
 import type { Loaded } from "../../hooks";
 import { may } from "../../session";
 import type { Position } from "../../types";
@@ -12,7 +12,7 @@ import { PlaceList, PlanMap } from "./places";
 import { CarsForm, IssueButton, usePlanning } from "./planning";
 import { CarTimeline } from "./timeline";
 import type { Plan, ShownShift } from "./types";
-import { clock, hoursOf, shiftName, sum } from "./words";
+import { clock, hoursOf, shiftName } from "./words";
 
 function stateOf({ draft, issued }: ShownShift): string {
   const plan = draft ?? issued;

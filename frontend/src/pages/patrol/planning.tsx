@@ -2,8 +2,8 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { follow, send } from "../../api";
-import type { Loaded } from "../../hooks";
+import { send } from "../../api";
+import { type Loaded, useAction } from "../../hooks";
 import type { Job } from "../../types";
 import { CloseButton } from "../../ui/dialog";
 import { JobProgress, Problem, Progress } from "../../ui/feedback";
@@ -14,24 +14,18 @@ type Change = Partial<Resources> & { marks?: Mark[]; replan?: boolean };
 export type Planning = ReturnType<typeof usePlanning>;
 
 export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
-  const [job, setJob] = useState<Job>();
-  const [working, setWorking] = useState(false);
-  const [error, setError] = useState<string>();
-
-  async function run(method: string, path: string, body: object): Promise<void> {
-    setWorking(true);
-    setError(undefined);
-    try {
-      const started = await send<{ job: Job | null } | undefined>(method, path, body);
-      if (started?.job) await follow(started.job.id, setJob);
-    } catch (failure) {
-      setError((failure as Error).message);
-    }
-    // Also after a failure: someone else may have changed the plan.
-    loaded.reload();
-    setJob(undefined);
-    setWorking(false);
-  }
+  const action = useAction();
+  const { job, busy: working, error } = action;
+  const run = (method: string, path: string, body: object) =>
+    action.run(async () => {
+      try {
+        const started = await send<{ job: Job | null } | undefined>(method, path, body);
+        if (started?.job) await action.watch(started.job.id);
+      } finally {
+        // Also after a failure: someone else may have changed the plan.
+        loaded.reload();
+      }
+    });
 
   const plan = shift.draft ?? shift.issued;
   function change({ marks = plan?.marks ?? [], replan = true, ...asked }: Change) {
@@ -64,7 +58,7 @@ export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
         {error && (
           <div class="row apart">
             <Problem text={error} />
-            <CloseButton onClick={() => setError(undefined)} />
+            <CloseButton onClick={action.dismiss} />
           </div>
         )}
       </div>

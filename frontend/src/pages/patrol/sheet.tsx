@@ -2,8 +2,8 @@
 
 import { counted, when, whole } from "../../format";
 import type { Loaded } from "../../hooks";
-import { may, useOverview } from "../../session";
-import type { Incident, Position } from "../../types";
+import { useOverview } from "../../session";
+import type { Position } from "../../types";
 import { Awaited } from "../../ui/feedback";
 import { markAt } from "./marks";
 import { Sketch } from "./sketch";
@@ -90,17 +90,16 @@ function ByTime({ plan, visits }: { plan: Plan; visits: Visit[] }) {
   });
 }
 
-function IncidentRows({ incidents }: { incidents: Incident[] }) {
-  const time = (iso: string) => (may("exact_records") ? clock(iso) : `${iso.slice(11, 13)}:00`);
+function IncidentRows({ incidents }: Pick<Recent, "incidents">) {
   return (
     <ul class="incidents">
       {incidents.map((it, index) => (
         <li key={index}>
           <span class="unbroken">
-            {weekday(it.occurred)} {it.occurred.length > 10 && time(it.occurred)}
+            {weekday(it.occurred)} {it.occurred.length > 10 && `${it.occurred.slice(11, 13)}:00`}
           </span>
           <span>
-            <b>{offenceName(it.offence)}</b> {it.address ?? (it.street && `near ${it.street}`)}
+            <b>{offenceName(it.offence)}</b> {it.street && `near ${it.street}`}
           </span>
         </li>
       ))}
@@ -142,9 +141,8 @@ function LastHours({ recent }: { recent: Recent }) {
       )}
       <p class="muted small">
         {dayAndClock(recent.since)} to {dayName(recent.until)}, {clock(recent.until)}
-        {recent.missing_hours > 0 && ", when the data ends"}. The most harmful come first.
-        {!may("exact_records") &&
-          " Times are to the hour, places to 150 m, and sensitive offences are left out."}
+        {recent.missing_hours > 0 && ", when the data ends"}. The most harmful come first. Times are
+        to the hour, places to 150 m, and sensitive offences are left out.
         {unplaced > 0 && ` ${unplaced} have no place on the map.`}
       </p>
     </>

@@ -2,12 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { url } from "../../api";
-import { instant } from "../../format";
+import { instant, sum } from "../../format";
 import type { Position } from "../../types";
 import { Dialog } from "../../ui/dialog";
 import { Card, Table } from "../../ui/layout";
 import type { Plan } from "./types";
-import { carsOf, placeOf, span, sum } from "./words";
+import { carsOf, placeOf, span } from "./words";
 
 const MINUTE = 60_000;
 const [LEAST_WIDTH, TAP_WIDTH, LABEL_WIDTH] = [560, 25, 84];
@@ -95,19 +95,19 @@ export function CarTimeline({ plan, onPick }: { plan: Plan; onPick: (at: Positio
       </div>
       {showTable && (
         <Dialog title="Visits" onClose={() => setShowTable(false)}>
-          <Table label="The visits" head={["Car", "Time", "Place", "#Minutes", "#Driving"]}>
-            {plan.visits
+          <Table
+            label="The visits"
+            head={["Car", "Time", "Place", "#Minutes", "#Driving"]}
+            rows={plan.visits
               .toSorted((a, b) => a.car - b.car)
-              .map((visit) => (
-                <tr key={visit.id}>
-                  <td>{visit.car}</td>
-                  <td class="unbroken">{span(visit)}</td>
-                  <td>{placeOf(plan, visit).name}</td>
-                  <td class="number">{visit.minutes}</td>
-                  <td class="number">{visit.travel_minutes}</td>
-                </tr>
-              ))}
-          </Table>
+              .map((it) => [
+                it.car,
+                span(it),
+                placeOf(plan, it).name,
+                it.minutes,
+                it.travel_minutes,
+              ])}
+          />
         </Dialog>
       )}
     </Card>

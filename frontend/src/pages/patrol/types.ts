@@ -108,7 +108,7 @@ export interface Recent {
   missing_hours: number;
   is_cut_short: boolean;
   by_offence: Record<string, number>;
-  incidents: Incident[];
+  incidents: Omit<Incident, "key" | "id" | "address">[];
 }
 
 export interface Stroke {
@@ -118,7 +118,7 @@ export interface Stroke {
   points: Position[];
 }
 
-export interface Score {
+interface Score {
   incidents: number;
   in_plan: number;
   in_count_map: number;

@@ -1,7 +1,7 @@
 /** Logging visits: with a tap, or from a file. */
 
 import { useEffect, useState } from "preact/hooks";
-import { meta, send, url } from "../../api";
+import { type ApiError, send, sendFile } from "../../api";
 import { useAction } from "../../hooks";
 import { may } from "../../session";
 import { Notes, Problem } from "../../ui/feedback";
@@ -87,14 +87,14 @@ export function LogImport({
     setResult(undefined);
     setUnclear(undefined);
     if (file.size > MOST_BYTES) throw new Error("A log may be 256 kB at most. Send it in parts.");
-    const response = await fetch(url("/patrol/visits", { district, date_order }), {
-      method: "POST",
-      body: file,
-      headers: { "X-CSRF-Token": meta("csrf-token") },
+    const answer = await sendFile<Record<string, number>>(
+      "/patrol/visits",
+      { district, date_order },
+      file,
+    ).catch((failure: ApiError) => {
+      if (failure.option !== "date_order") throw failure;
     });
-    const answer = await response.json();
-    if (answer.option === "date_order") return setUnclear(file);
-    if (!response.ok) throw new Error(answer.detail);
+    if (!answer) return setUnclear(file);
     if (Object.keys(OUTCOMES).every((name) => name === "blank" || !answer[name])) {
       throw new Error(
         `Nothing was logged: no row of ${file.name} has minutes. Fill in its “minutes” column, with 0 for a missed visit.`,

@@ -1,6 +1,6 @@
 /** A plan in a sergeant's words. The server writes its times on the agency's clock. */
 
-import { rounded, when, whole } from "../../format";
+import { odds, when, whole } from "../../format";
 import type { Duty, Place, Plan, Spot, Visit } from "./types";
 
 export const NO_GROUND =
@@ -8,7 +8,6 @@ export const NO_GROUND =
 
 export const clock = (iso: string) => iso.slice(11, 16);
 export const span = (visit: Visit) => `${clock(visit.start)}–${clock(visit.end)}`;
-export const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
 export const weekday = (day: string) =>
   new Date(day.slice(0, 10)).toLocaleDateString("en-US", { weekday: "short", timeZone: "UTC" });
@@ -28,13 +27,7 @@ export function hoursOf({ day, starts, ends }: Duty): string {
 export function oddsOf({ probability, times_average }: Place): string {
   if (probability === null || times_average === null) return "Too little data to give odds.";
   const times = times_average >= 1.5 ? `, ${whole(times_average)} times the average place` : "";
-  if (probability < 0.001) return `Fewer than 1 shift in 1,000 has an incident here${times}.`;
-  if (probability >= 0.95) return `Nearly every shift has an incident here${times}.`;
-  if (probability > 0.36) {
-    return `About ${Math.min(9, Math.round(probability * 10))} shifts in 10 have an incident here${times}.`;
-  }
-  const shifts = Number((1 / probability).toPrecision(probability > 0.1 ? 1 : 2));
-  return `About 1 shift in ${rounded(shifts)} has an incident here${times}.`;
+  return `${odds(probability, "shift")}${times}.`;
 }
 
 export const recordOf = ({ past_year, on_border }: Spot) =>

@@ -1,18 +1,19 @@
 /** K-means groups of like beats. */
 
 import { useMemo } from "preact/hooks";
+import { mapLink, type View } from "../../address";
 import { useAnalysis } from "../../analysis";
 import { capital, counted, percent, whole } from "../../format";
-import { Legend } from "../../map/parts";
+import { fresh } from "../../hooks";
+import { Legend } from "../../map/legend";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
-import type { Geometry, Shape } from "../../map/shapes";
-import type { MapState } from "../../map/state";
+import { type Geometry, GREY, shape } from "../../map/shapes";
 import type { Colour } from "../../types";
+import { Awaited } from "../../ui/feedback";
 import { Filters, filterOf, useSpan } from "../../ui/filters";
 import { type Choice, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import type { ClusterView } from "./clusters";
-import { Analysed, mapLink } from "./parts";
 import { areaOf } from "./spots";
 
 interface Groups {
@@ -41,21 +42,17 @@ function verdict({ silhouette, stability }: Groups): string {
   return `The groups ${apart}. Odd and even weeks, taken separately, give ${again} groups.`;
 }
 
-function Found({ found, state }: { found: Groups; state: MapState }) {
+function Found({ found, state }: { found: Groups; state: View }) {
   const { unit, traits, groups, beats, timed, unlocated } = found;
   const colours = useMapSpec().data?.scales.categories ?? [];
   const shapes = useMemo(
     () =>
-      beats.map(
-        ({ name, outline, incidents, group }): Shape => ({
-          type: "Feature",
-          geometry: outline,
-          properties: {
-            colour: group === null ? [128, 136, 150] : colours[group],
-            opacity: group === null ? 0.03 : 0.35,
-            width: 1,
-            tip: `${name}${group === null ? "" : `, group ${letter(group)}`}\n${counted(incidents, "incident")}`,
-          },
+      beats.map(({ name, outline, incidents, group }) =>
+        shape(outline, {
+          colour: group === null ? GREY : colours[group],
+          opacity: group === null ? 0.03 : 0.35,
+          width: 1,
+          tip: `${name}${group === null ? "" : `, group ${letter(group)}`}\n${counted(incidents, "incident")}`,
         }),
       ),
     [beats, String(colours)],
@@ -164,7 +161,7 @@ export function BeatGroups({ view: [state, change] }: { view: ClusterView }) {
           onValue={(groups) => change({ groups })}
         />
       </div>
-      <Analysed of={found}>{(groups) => <Found found={groups} state={whole} />}</Analysed>
+      <Awaited of={fresh(found)}>{(groups) => <Found found={groups} state={whole} />}</Awaited>
     </Card>
   );
 }

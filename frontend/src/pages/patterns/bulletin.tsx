@@ -1,14 +1,27 @@
 /** A saved series on two sheets of paper. */
 
 import { useMemo, useState } from "preact/hooks";
-import { axisStyle, Chart, type Ink } from "../../charts/chart";
-import { addDays, counted, instant, percent, period, rounded, when } from "../../format";
+import { BarsChart } from "../../charts/bars";
+import { addDays, daysBetween } from "../../dates";
+import {
+  counted,
+  hourName,
+  instant,
+  percent,
+  period,
+  rounded,
+  SHORT_DAYS,
+  sum,
+  when,
+  whole,
+} from "../../format";
 import { useGet } from "../../hooks";
+import { busiest } from "../../hours";
 import { ShapeMap } from "../../map/shape-map";
 import { switchTheme, useOverview, useTheme } from "../../session";
 import { Awaited } from "../../ui/feedback";
 import { Facts, Table } from "../../ui/layout";
-import { caseName, clock, type Listed, WEEKDAYS } from "./parts";
+import { caseName, type Listed } from "./parts";
 import { byCase, marksOf, occurred, type SeriesDetail, type SeriesView } from "./series-parts";
 
 interface Bulletin {
@@ -19,22 +32,17 @@ interface Bulletin {
   reach_metres: number | null;
 }
 
-const DAY = 86_400_000;
 const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
-const dayOf = (it: Listed) => Date.parse(it.occurred.slice(0, 10));
+const dayOf = (it: Listed) => `${it.occurred}-01`.slice(0, 10);
 
 /** The shortest run of hours that holds three quarters of the cases. */
 function busiestHours(hours: number[]): string | null {
   const total = sum(hours);
-  const held = (first: number, length: number) =>
-    sum([...hours, ...hours].slice(first, first + length));
   for (let length = 1; total && length <= 12; length++) {
-    const sums = hours.map((_, first) => held(first, length));
-    const first = sums.indexOf(Math.max(...sums));
-    if (held(first, length) >= 0.749 * total) {
-      const share = percent(Math.round((held(first, length) / total) * 100) / 100);
-      return `${clock(first)} to ${clock((first + length) % 24)} (${share} of ${counted(total, "timed case")})`;
+    const [first, held] = busiest(hours, length);
+    if (held >= 0.749 * total) {
+      const share = percent(Math.round((held / total) * 100) / 100);
+      return `${hourName(first)} to ${hourName((first + length) % 24)} (${share} of ${counted(total, "timed case")})`;
     }
   }
   return total ? "Spread over the day" : null;
@@ -42,9 +50,9 @@ function busiestHours(hours: number[]): string | null {
 
 function rhythm(cases: Listed[]): [string, string | false][] {
   const days = cases.filter((it) => it.occurred.length > 7).map(dayOf);
-  const gaps = days.slice(1).map((day, at) => (day - (days[at] ?? 0)) / DAY);
-  const weekdays = WEEKDAYS.map((name, at) => ({
-    name: name.slice(0, 3),
+  const gaps = days.slice(1).map((day, at) => daysBetween(days[at] ?? day, day));
+  const weekdays = SHORT_DAYS.map((name, at) => ({
+    name,
     count: days.filter((day) => (new Date(day).getUTCDay() + 6) % 7 === at).length,
   })).filter((it) => it.count);
   const [least, most] = [Math.min(...gaps), Math.max(...gaps)];
@@ -60,52 +68,35 @@ function rhythm(cases: Listed[]): [string, string | false][] {
   ];
 }
 
-function bars(ink: Ink, names: string[], values: number[], x: string, y: string) {
-  const axisLabel = { color: ink("muted"), fontSize: 11, hideOverlap: true };
-  return {
-    grid: { left: 48, right: 24, top: 12, bottom: 44 },
-    xAxis: { ...axisStyle(ink), type: "category", data: names, name: x, nameGap: 26, axisLabel },
-    yAxis: { ...axisStyle(ink), name: y, nameGap: 30, minInterval: 1, splitNumber: 2, axisLabel },
-    series: [{ type: "bar", name: y, data: values, color: ink("accent"), barMaxWidth: 24 }],
-  };
-}
-
 function Timeline({ cases }: { cases: Listed[] }) {
-  const days = cases.map(dayOf);
-  const first = new Date(Math.min(...days)).toISOString().slice(0, 10);
-  const length = (Math.max(...days) - Date.parse(first)) / DAY + 1;
+  const first = cases.map(dayOf).sort()[0] ?? "";
+  const days = cases.map((it) => daysBetween(first, dayOf(it)));
+  const length = Math.max(0, ...days.map((day) => day + 1));
   const step = length > 700 ? 28 : length > 100 ? 7 : 1;
-  const steps = Array.from({ length: Math.ceil(length / step) }, (_, at) => ({
-    name: when(addDays(first, at * step)),
-    count: days.filter((day) => Math.floor((day - Date.parse(first)) / DAY / step) === at).length,
-  }));
-  const unit = step === 1 ? "Day" : `${step} days from`;
+  const steps = [...Array(Math.ceil(length / step)).keys()];
   return (
-    <Chart
+    <BarsChart
       title="Timeline"
-      table={{ head: [unit, "#Cases"], rows: steps.map((it) => [it.name, String(it.count)]) }}
-      options={(ink) =>
-        bars(
-          ink,
-          steps.map((it) => it.name),
-          steps.map((it) => it.count),
-          unit,
-          "Cases",
-        )
-      }
+      x={step === 1 ? "Day" : `${step} days from`}
+      y="Cases"
+      names={steps.map((at) => when(addDays(first, at * step)))}
+      values={steps.map((at) => days.filter((day) => Math.floor(day / step) === at).length)}
+      write={whole}
     />
   );
 }
 
 function Hours({ hours }: { hours: number[] }) {
-  const names = hours.map((_, hour) => clock(hour));
   if (!sum(hours)) return <p class="muted">None of these cases has a time of day.</p>;
   return (
-    <Chart
+    <BarsChart
       title="Hours"
       hint="A case with a time window is spread over its hours."
-      table={{ head: ["Hour", "#Cases"], rows: hours.map((it, at) => [clock(at), it.toFixed(2)]) }}
-      options={(ink) => bars(ink, names, hours, "Hour of the day", "Cases")}
+      x="Hour of the day"
+      y="Cases"
+      names={hours.map((_, hour) => hourName(hour))}
+      values={hours}
+      write={(count) => count.toFixed(2)}
     />
   );
 }

@@ -1,24 +1,41 @@
 /** What is likely here, at this hour? */
 
 import { useMemo } from "preact/hooks";
+import { asText, mapLink, numbersIn } from "../../address";
 import { useAnalysis } from "../../analysis";
-import { counted, percent, placeName } from "../../format";
+import { counted, hourName, percent, placeName, WEEKDAYS } from "../../format";
 import { useGet } from "../../hooks";
 import { ShapeMap } from "../../map/shape-map";
 import { point } from "../../map/shapes";
-import { asText, numbersIn } from "../../map/state";
 import type { Position } from "../../types";
 import { Awaited } from "../../ui/feedback";
 import { type Choice, Input, Select } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import type { PartProps } from "./class-scores";
-import { Bars, clock, inWords, mapLink, type Subject, WEEKDAYS } from "./parts";
+import { inWords, type Subject } from "./parts";
 
 interface Likely {
   place: string | null;
   reports_here: number;
   used: Subject[];
   offences: { offence: string; probability: number; overall: number }[];
+}
+
+/** Each row is a name, a share of the longest bar, and a figure. */
+function Bars({ rows }: { rows: [name: string, length: number, figure: string][] }) {
+  return (
+    <dl class="bars">
+      {rows.map(([name, length, figure]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>
+            <i style={{ width: `${Math.max(0, length) * 100}%` }} />
+          </dd>
+          <dd class="number">{figure}</dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
@@ -51,7 +68,7 @@ export function LikelyHere({ found, order, view: [state, change] }: PartProps) {
         {select(
           "hour",
           "Hour",
-          Array.from({ length: 24 }, (_, it) => [String(it), clock(it)]),
+          Array.from({ length: 24 }, (_, it) => [String(it), hourName(it)]),
         )}
         {select(
           "weekday",

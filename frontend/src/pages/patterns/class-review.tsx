@@ -1,19 +1,15 @@
 /** Reports whose offence code looks wrong or is missing. */
 
-import { useState } from "preact/hooks";
+import { mapLink } from "../../address";
 import { useAnalysis } from "../../analysis";
 import { counted, percent, when } from "../../format";
+import { fresh } from "../../hooks";
+import { CaseLink } from "../../ui/case";
+import { Awaited } from "../../ui/feedback";
 import { Card, Table } from "../../ui/layout";
+import { useFirst } from "../../ui/show-more";
 import type { PartProps } from "./class-scores";
-import {
-  Analysed,
-  CaseButton,
-  inWords,
-  type Listed,
-  mapLink,
-  ShowMore,
-  type Subject,
-} from "./parts";
+import { inWords, type Listed, type Subject } from "./parts";
 
 interface Doubt {
   case: Listed;
@@ -31,7 +27,7 @@ interface Review {
 }
 
 function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; count: number }) {
-  const [shown, setShown] = useState(15);
+  const [shown, more] = useFirst(doubts, 15);
   if (!doubts.length) return null;
   function onTheMap({ longitude, latitude, occurred }: Listed) {
     const [at, day] = [`${longitude},${latitude}`, `${occurred}-01`.slice(0, 10)];
@@ -39,20 +35,24 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
   }
   return (
     <>
-      <Table label={label} head={["Case", "Occurred", "Recorded as", "Looks like", "Going by", ""]}>
-        {doubts.slice(0, shown).map((it) => (
-          <tr key={it.case.key + it.case.offence} class="folding">
+      <Table
+        wraps
+        label={label}
+        head={["Case", "Occurred", "Recorded as", "Looks like", "Going by", ""]}
+      >
+        {shown.map((it) => (
+          <tr key={it.case.key + it.case.offence}>
             <td>
-              <CaseButton of={it.case} />
+              <CaseLink of={it.case} />
             </td>
             <td class="unbroken">{when(it.case.occurred)}</td>
-            <td class="own-line" data-name="Recorded as">
+            <td class="own-line" data-label="Recorded as">
               {it.case.offence}
             </td>
-            <td class="own-line" data-name="Looks like">
+            <td class="own-line" data-label="Looks like">
               {it.suggested} <span class="muted">({percent(Math.min(it.probability, 0.999))})</span>
             </td>
-            <td class="own-line" data-name="Going by">
+            <td class="own-line" data-label="Going by">
               {inWords(it.because) || "the overall shares"}
               {it.because.includes("method") && <span class="muted"> (MO: {it.case.mo})</span>}
             </td>
@@ -66,7 +66,7 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
           </tr>
         ))}
       </Table>
-      <ShowMore left={doubts.length - shown} onClick={() => setShown(doubts.length)} />
+      {more}
       {count > doubts.length && (
         <p class="muted small">The list holds the {doubts.length} clearest.</p>
       )}
@@ -77,7 +77,7 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
 export function ReviewList({ found, order }: PartProps) {
   const review = useAnalysis<Review>("/patterns/classifier/review", order);
   return (
-    <Analysed of={review}>
+    <Awaited of={fresh(review)}>
       {({ wrong, wrong_count, missing, missing_count, caught }) => (
         <>
           <Card
@@ -101,6 +101,6 @@ export function ReviewList({ found, order }: PartProps) {
           </Card>
         </>
       )}
-    </Analysed>
+    </Awaited>
   );
 }

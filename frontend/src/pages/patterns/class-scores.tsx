@@ -1,10 +1,19 @@
 /** The classifiers side by side, their confusions, and what mattered. */
 
-import { capital, percent, rounded, whole } from "../../format";
+import {
+  capital,
+  finePercent,
+  hourName,
+  percent,
+  rounded,
+  sum,
+  WEEKDAYS,
+  whole,
+} from "../../format";
 import { type Choice, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import type { ClassOrder, ClassView } from "./classes";
-import { clock, type Subject, WEEKDAYS, WORDS } from "./parts";
+import { type Subject, WORDS } from "./parts";
 
 const NAMES = {
   "class-shares": "Guess from class shares",
@@ -50,20 +59,14 @@ export interface PartProps {
   view: ClassView;
 }
 
-const exact = (share: number) => `${(share * 100).toFixed(1)}%`;
-const rates = (it?: Rates) => (it ? [exact(it.precision), exact(it.recall), it.f1.toFixed(2)] : []);
-const numbers = (cells: string[]) =>
-  cells.map((cell, at) => (
-    <td key={at} class="number">
-      {cell}
-    </td>
-  ));
+const rates = (it?: Rates) =>
+  it ? [finePercent(it.precision), finePercent(it.recall), it.f1.toFixed(2)] : [];
 
 function Methods({ found }: PartProps) {
   const { scores, trained_on, trees_trained_on, untested } = found;
   const against = ({ log_loss }: Scores) => {
     const gain = 1 - log_loss / (scores[0].log_loss || 1);
-    return `${exact(Math.abs(gain))} ${gain >= 0 ? "better" : "worse"}`;
+    return `${finePercent(Math.abs(gain))} ${gain >= 0 ? "better" : "worse"}`;
   };
   return (
     <Card
@@ -71,6 +74,7 @@ function Methods({ found }: PartProps) {
       about="All are scored on the same later reports, which none of them has seen."
     >
       <Table
+        wraps
         label="Scores"
         head={[
           "Method",
@@ -81,19 +85,14 @@ function Methods({ found }: PartProps) {
           "#Log loss",
           "#Against the guess",
         ]}
-      >
-        {scores.map((it, at) => (
-          <tr key={it.name}>
-            <th scope="row">{NAMES[it.name]}</th>
-            {numbers([
-              exact(it.accuracy),
-              ...rates(it),
-              it.log_loss.toFixed(3),
-              at ? against(it) : "",
-            ])}
-          </tr>
-        ))}
-      </Table>
+        rows={scores.map((it, at) => [
+          NAMES[it.name],
+          finePercent(it.accuracy),
+          ...rates(it),
+          it.log_loss.toFixed(3),
+          at ? against(it) : null,
+        ])}
+      />
       <p class="muted small">
         Log loss judges the probabilities, and lower is better. Precision, recall and F1 are means
         over the offences, so rare ones count as much as common ones.{" "}
@@ -133,7 +132,7 @@ function Confusion({ found: { classes, scores }, view: [state, change] }: PartPr
           ]}
         >
           {shown.confusion.map((row, at) => {
-            const total = row.reduce((a, b) => a + b);
+            const total = sum(row);
             return (
               <tr key={at}>
                 <th scope="row">
@@ -148,7 +147,11 @@ function Confusion({ found: { classes, scores }, view: [state, change] }: PartPr
                     {whole(count)}
                   </td>
                 ))}
-                {numbers(total ? rates(shown.by_class[at]) : ["", "", ""])}
+                {rates(shown.by_class[at]).map((rate, column) => (
+                  <td key={`rate ${column}`} class="number">
+                    {total > 0 && rate}
+                  </td>
+                ))}
               </tr>
             );
           })}
@@ -160,7 +163,7 @@ function Confusion({ found: { classes, scores }, view: [state, change] }: PartPr
 
 function signInWords({ input, value, times }: Comparison["signs"][number]): string {
   const words: Partial<Record<Subject, string>> = {
-    hour: `the hour from ${clock(Number(value))}`,
+    hour: `the hour from ${hourName(Number(value))}`,
     weekday: `${WEEKDAYS[Number(value) - 1]}s`,
     premises: `premises “${value}”`,
   };
@@ -168,6 +171,7 @@ function signInWords({ input, value, times }: Comparison["signs"][number]): stri
 }
 
 function Features({ found: { inputs, signs, classes } }: PartProps) {
+  const signsOf = Map.groupBy(signs, (it) => it.offence);
   const most = (of: "naive_bayes" | "random_forest") =>
     Math.max(1e-9, ...inputs.map((it) => it[of] ?? 0));
   return (
@@ -176,6 +180,7 @@ function Features({ found: { inputs, signs, classes } }: PartProps) {
       about="How much the log loss rises when naive Bayes goes without an input, or the forest gets it shuffled."
     >
       <Table
+        wraps
         label="Inputs"
         head={["Input", "#Reports that have it", "Naive Bayes", "Random forest"]}
       >
@@ -183,10 +188,18 @@ function Features({ found: { inputs, signs, classes } }: PartProps) {
           .toSorted((a, b) => (b.naive_bayes ?? -9) - (a.naive_bayes ?? -9))
           .map((it) => (
             <tr key={it.input}>
-              <th scope="row">{capital(WORDS[it.input])}</th>
-              <td class="number">{percent(it.recorded)}</td>
+              <th scope="row" class="own-line">
+                {capital(WORDS[it.input])}
+              </th>
+              <td class="number own-line" data-label="Reports that have it">
+                {percent(it.recorded)}
+              </td>
               {(["naive_bayes", "random_forest"] as const).map((of) => (
-                <td key={of} class="unbroken">
+                <td
+                  key={of}
+                  class="unbroken own-line"
+                  data-label={NAMES[of === "naive_bayes" ? "naive-bayes" : "random-forest"]}
+                >
                   {it[of] === null ? (
                     <span class="muted">Left out</span>
                   ) : (
@@ -207,21 +220,10 @@ function Features({ found: { inputs, signs, classes } }: PartProps) {
         <Table
           label="Signs of each offence"
           head={["Offence", "Its clearest signs (times as common as in other offences)"]}
-        >
-          {classes
-            .filter((name) => signs.some((it) => it.offence === name))
-            .map((name) => (
-              <tr key={name}>
-                <th scope="row">{name}</th>
-                <td>
-                  {signs
-                    .filter((it) => it.offence === name)
-                    .map(signInWords)
-                    .join(", ")}
-                </td>
-              </tr>
-            ))}
-        </Table>
+          rows={classes
+            .filter((name) => signsOf.has(name))
+            .map((name) => [name, signsOf.get(name)?.map(signInWords).join(", ")])}
+        />
       )}
       {inputs.some((it) => it.input === "narrative") && (
         <p class="muted small">

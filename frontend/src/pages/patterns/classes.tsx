@@ -1,14 +1,17 @@
 /** The offence classifier. */
 
+import { useView } from "../../address";
 import { useAnalysis } from "../../analysis";
 import { percent, when, whole } from "../../format";
+import { fresh } from "../../hooks";
 import { useOverview } from "../../session";
+import { Awaited } from "../../ui/feedback";
 import { Check, Input, Segments } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { LikelyHere } from "./class-likely";
 import { ReviewList } from "./class-review";
 import { type Comparison, Scoreboard } from "./class-scores";
-import { Analysed, inWords, useView, WithData } from "./parts";
+import { inWords, WithData } from "./parts";
 
 const useClassView = () => useView<"test" | "inputs" | "show" | "hour" | "weekday" | "matrix">();
 export type ClassView = ReturnType<typeof useClassView>;
@@ -60,7 +63,7 @@ function Classifier() {
   const { first_day, last_day } = useOverview();
   const order = { test_from: test, all_inputs: inputs === "all" };
   const found = useAnalysis<Comparison>("/patterns/classifier", order);
-  const ready = found.loading ? undefined : found.data;
+  const ready = fresh(found).data;
   const Part = { review: ReviewList, scores: Scoreboard }[show] ?? LikelyHere;
   return (
     <>
@@ -85,7 +88,7 @@ function Classifier() {
             />
           )}
         </div>
-        <Analysed of={found}>{(it) => <Summary found={it} order={order} />}</Analysed>
+        <Awaited of={fresh(found)}>{(it) => <Summary found={it} order={order} />}</Awaited>
       </Card>
       {ready && (
         <>

@@ -1,6 +1,7 @@
+import { useView } from "../../address";
 import { Segments } from "../../ui/forms";
 import { BeatGroups } from "./beat-groups";
-import { useView, WithData } from "./parts";
+import { WithData } from "./parts";
 import { HotSpots } from "./spots";
 
 const useClusterView = () => useView<"show" | "size" | "groups" | "period">();

@@ -1,22 +1,16 @@
 /** Association rules as sentences. */
 
-import { useState } from "preact/hooks";
+import { mapLink, useView, type View } from "../../address";
 import { useAnalysis } from "../../analysis";
-import { addDays, capital, counted, percent, period, whole } from "../../format";
-import type { MapState } from "../../map/state";
+import { addDays } from "../../dates";
+import { capital, counted, percent, period, whole } from "../../format";
+import { fresh } from "../../hooks";
+import { Awaited } from "../../ui/feedback";
 import { Filters, filterOf, useSpan } from "../../ui/filters";
 import { type Choice, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
-import {
-  Analysed,
-  mapLink,
-  ShowMore,
-  type Subject,
-  useView,
-  WithData,
-  WORDS,
-  whatWasUsed,
-} from "./parts";
+import { useFirst } from "../../ui/show-more";
+import { type Subject, WithData, WORDS, whatWasUsed } from "./parts";
 
 interface Item {
   subject: Subject;
@@ -44,7 +38,7 @@ interface Rules {
   restating: number;
 }
 
-const FILTERS: Partial<Record<Subject, keyof MapState>> = {
+const FILTERS: Partial<Record<Subject, keyof View>> = {
   offence: "offence",
   premises: "premises",
   district: "district",
@@ -66,10 +60,9 @@ const useRulesView = () => useView<"about" | "sort">();
 function Pair(props: { name: string; rule: Rule; write: (measures: Measures) => string }) {
   const { name, rule, write } = props;
   return (
-    <td class="number" data-name={name}>
-      {write(rule.later)}
-      <br />
-      <span class="muted small">was {write(rule.earlier)}</span>
+    <td class="number" data-label={name}>
+      <div>{write(rule.later)}</div>
+      <div class="muted small">was {write(rule.earlier)}</div>
     </td>
   );
 }
@@ -77,12 +70,12 @@ function Pair(props: { name: string; rule: Rule; write: (measures: Measures) => 
 function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRulesView> }) {
   const [state, change] = view;
   const { tested, first_day, test_from, last_day, used, restating } = found;
-  const [shown, setShown] = useState(20);
   const sort = ORDERS.find(([name]) => name === state.sort)?.[0] as keyof Measures | undefined;
   const about = used.find((it) => it === state.about);
   const rules = found.rules
     .filter((rule) => !about || itemsOf(rule).some((it) => it.subject === about))
     .toSorted((a, b) => (sort ? b.later[sort] - a.later[sort] : 0));
+  const [shown, more] = useFirst(rules, 20);
   function onTheMap(rule: Rule): string {
     const filters = itemsOf(rule).map((it) => [FILTERS[it.subject], it.value]);
     return mapLink({ ...state, ...Object.fromEntries(filters), from: test_from, to: last_day });
@@ -114,13 +107,14 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
             />
           </div>
           <Table
+            wraps
             label="Confirmed rules"
             head={["Rule", "#Incidents", "#Support", "#Confidence", "#Lift", ""]}
           >
-            {rules.slice(0, shown).map((rule) => (
-              <tr key={rule.sentence} class="folding">
-                <td class="sentence">{rule.sentence}</td>
-                <td class="number" data-name="Incidents">
+            {shown.map((rule) => (
+              <tr key={rule.sentence}>
+                <td class="sentence own-line">{rule.sentence}</td>
+                <td class="number" data-label="Incidents">
                   {whole(rule.later.incidents)}
                 </td>
                 <Pair name="Support" rule={rule} write={(it) => percent(it.support)} />
@@ -139,7 +133,7 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
             ))}
           </Table>
           {!rules.length && <p class="muted">No confirmed rule mentions that.</p>}
-          <ShowMore left={rules.length - shown} onClick={() => setShown(shown + 100)} />
+          {more}
           <p class="muted small">
             “Was” gives the earlier period. Support is the share of all incidents that fit the whole
             rule. Confidence is the first figure in the sentence, and lift is how many times the
@@ -170,7 +164,7 @@ function Finder() {
       about="Rules are found in the first two thirds of the incidents, and kept only if they hold in the last third."
     >
       <Filters state={state} change={change} span={span} without={["since"]} />
-      <Analysed of={found}>{(rules) => <Found found={rules} view={view} />}</Analysed>
+      <Awaited of={fresh(found)}>{(rules) => <Found found={rules} view={view} />}</Awaited>
     </Card>
   );
 }

@@ -1,9 +1,10 @@
 /** What the series finder's views share. */
 
-import { when } from "../../format";
+import { useView } from "../../address";
+import { signed, when } from "../../format";
 import { type Look, point } from "../../map/shapes";
 import type { Position } from "../../types";
-import { type Listed, type Subject, useView } from "./parts";
+import type { Listed, Subject } from "./parts";
 
 // About what a map shows at its closest.
 const LEAST_EXTENT_DEGREES = 0.003;
@@ -39,7 +40,7 @@ export function Reasons({ of }: { of: Reason[] }) {
     <ul class="reasons">
       {of.map(({ aspect, points, text }) => (
         <li key={aspect} class={points < 0 ? "against" : points >= 2 ? "strong" : undefined}>
-          {text} <span>{`${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}`}</span>
+          {text} <span>{signed(points, 1)}</span>
         </li>
       ))}
     </ul>

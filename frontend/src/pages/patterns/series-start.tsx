@@ -4,21 +4,13 @@ import { useState } from "preact/hooks";
 import { useAnalysis } from "../../analysis";
 import { send } from "../../api";
 import { capital, counted, instant, percent, period, when, whole } from "../../format";
-import { type Loaded, useGet } from "../../hooks";
-import type { Job } from "../../types";
+import { fresh, type Loaded, useGet } from "../../hooks";
 import { Awaited } from "../../ui/feedback";
 import { Filters, filterOf, useSpan } from "../../ui/filters";
 import { Form, Input } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
-import {
-  Analysed,
-  caseName,
-  type Listed,
-  ShowMore,
-  type Subject,
-  WORDS,
-  whatWasUsed,
-} from "./parts";
+import { useFirst } from "../../ui/show-more";
+import { caseName, type Listed, type Subject, WORDS, whatWasUsed } from "./parts";
 import { byCase, type Reason, Reasons, type SeriesEntry, type SeriesView } from "./series-parts";
 
 export interface TrackRecord {
@@ -92,18 +84,22 @@ function FromACase({ view }: { view: SeriesView }) {
 }
 
 function Saved({ all, view: [, change] }: { all: SeriesEntry[]; view: SeriesView }) {
-  const [shown, setShown] = useState(8);
+  const [shown, more] = useFirst(all, 8);
   return (
     <Card title="Saved series">
-      <Table label="The saved series" head={["Series", "#Cases", "Period", "Last changed", ""]}>
-        {all.slice(0, shown).map((it) => (
-          <tr key={it.id} class="folding">
+      <Table
+        wraps
+        label="The saved series"
+        head={["Series", "#Cases", "Period", "Last changed", ""]}
+      >
+        {shown.map((it) => (
+          <tr key={it.id}>
             <td>
               <button type="button" class="link" onClick={() => change({ series: String(it.id) })}>
                 {it.name}
               </button>
             </td>
-            <td class="number" data-name="Cases">
+            <td class="number" data-label="Cases">
               {it.keys.length}
             </td>
             <td>{it.first_day && period(it.first_day, it.last_day ?? "")}</td>
@@ -118,7 +114,7 @@ function Saved({ all, view: [, change] }: { all: SeriesEntry[]; view: SeriesView
           </tr>
         ))}
       </Table>
-      <ShowMore left={all.length - shown} onClick={() => setShown(shown + 50)} />
+      {more}
     </Card>
   );
 }
@@ -126,7 +122,11 @@ function Saved({ all, view: [, change] }: { all: SeriesEntry[]; view: SeriesView
 function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: SeriesEntry[] }) {
   const span = useSpan(state);
   const found = useAnalysis<Suggestions>("/patterns/suggestions", filterOf(state, span));
-  const [isWhole, setWhole] = useState(false);
+  const groups = found.data?.series ?? [];
+  const [shown, more] = useFirst(
+    groups,
+    Math.max(5, groups.findLastIndex((it) => it.beats_chance) + 1),
+  );
 
   function row(it: Suggestions["series"][number]) {
     const isHeld = (series: SeriesEntry) =>
@@ -161,17 +161,12 @@ function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: 
       about="Groups of one offence whose cases resemble each other. They are leads: only the reports can show whether one hand is at work."
     >
       <Filters state={state} change={change} span={span} without={["since"]} />
-      <Analysed of={found}>
+      <Awaited of={fresh(found)}>
         {({ series, searched, first_day, used }) =>
           series.length ? (
             <>
-              <ol class="findings">
-                {series.filter((it, at) => isWhole || it.beats_chance || at < 5).map(row)}
-              </ol>
-              <ShowMore
-                left={isWhole || series.at(-1)?.beats_chance ? 0 : series.length - 5}
-                onClick={() => setWhole(true)}
-              />
+              <ol class="findings">{shown.map(row)}</ol>
+              {more}
               <p class="muted small">
                 The search covered {counted(searched, "incident")} from {when(first_day ?? "")}.{" "}
                 {whatWasUsed(used, ["hour", "premises", "method", "narrative"])} A likeness earns
@@ -186,15 +181,15 @@ function Suggested({ view: [state, change], saved }: { view: SeriesView; saved: 
             </p>
           )
         }
-      </Analysed>
+      </Awaited>
     </Card>
   );
 }
 
-function Performance({ record }: { record: Loaded<TrackRecord> & { job?: Job } }) {
+function Performance({ record }: { record: Loaded<TrackRecord> }) {
   return (
     <Card title="How well the ranking does">
-      <Analysed of={record}>
+      <Awaited of={fresh(record)}>
         {({ series, cases, by_likeness, by_distance, weights, starting_weights }) =>
           by_likeness === null ? (
             <p class="muted">
@@ -214,25 +209,25 @@ function Performance({ record }: { record: Loaded<TrackRecord> & { job?: Job } }
               </p>
               <details>
                 <summary>The weights</summary>
-                <Table label="Weights" head={["Aspect", "#At the start", "#Now"]}>
-                  {Object.entries(weights).map(([aspect, weight]) => (
-                    <tr key={aspect}>
-                      <td>{capital(WORDS[aspect as Subject])}</td>
-                      <td class="number">{starting_weights[aspect]?.toFixed(2)}</td>
-                      <td class="number">{weight.toFixed(2)}</td>
-                    </tr>
-                  ))}
-                </Table>
+                <Table
+                  label="Weights"
+                  head={["Aspect", "#At the start", "#Now"]}
+                  rows={Object.entries(weights).map(([aspect, weight]) => [
+                    capital(WORDS[aspect as Subject]),
+                    starting_weights[aspect]?.toFixed(2),
+                    weight.toFixed(2),
+                  ])}
+                />
               </details>
             </>
           )
         }
-      </Analysed>
+      </Awaited>
     </Card>
   );
 }
 
-export function Start(props: { view: SeriesView; record: Loaded<TrackRecord> & { job?: Job } }) {
+export function Start(props: { view: SeriesView; record: Loaded<TrackRecord> }) {
   const { view, record } = props;
   const saved = useGet<SeriesEntry[]>("/series");
   return (

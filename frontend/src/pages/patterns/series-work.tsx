@@ -1,23 +1,17 @@
 /** Builds a series: its cases, the likest others, and saving it. */
 
 import { useMemo, useRef, useState } from "preact/hooks";
+import { mapLink } from "../../address";
 import { useAnalysis } from "../../analysis";
 import { send } from "../../api";
 import { period, whole } from "../../format";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import type { Colour } from "../../types";
+import { CaseLink } from "../../ui/case";
 import { Confirmed } from "../../ui/dialog";
-import { Awaited, JobProgress } from "../../ui/feedback";
+import { Awaited } from "../../ui/feedback";
 import { Card, Table } from "../../ui/layout";
-import {
-  CaseButton,
-  caseName,
-  type Listed,
-  mapLink,
-  ShowMore,
-  type Subject,
-  whatWasUsed,
-} from "./parts";
+import { caseName, type Listed, type Subject, whatWasUsed } from "./parts";
 import { byCase, marksOf, occurred, type Reason, Reasons } from "./series-parts";
 import { type Props, SaveDialog } from "./series-save";
 
@@ -112,7 +106,7 @@ export function Workbench(props: Props) {
   if (found.data === undefined) {
     return (
       <>
-        {found.job ? <JobProgress job={found.job} /> : <Awaited of={found}>{() => null}</Awaited>}
+        <Awaited of={found}>{() => null}</Awaited>
         {found.error && remove}
       </>
     );
@@ -125,14 +119,15 @@ export function Workbench(props: Props) {
     <>
       <Card title={series?.name ?? (members.length > 1 ? "A new series" : "The case")}>
         <Table
+          wraps
           label="Cases in the series"
           head={["No.", "Case", "Offence", "Occurred", "Address", "Premises and MO", ""]}
         >
           {members.map((it, index) => (
-            <tr key={it.key} class="folding">
+            <tr key={it.key}>
               <td>{index + 1}</td>
               <td>
-                <CaseButton of={it} />
+                <CaseLink of={it} />
               </td>
               <td>{it.offence}</td>
               <td>{occurred(it)}</td>
@@ -188,7 +183,7 @@ export function Workbench(props: Props) {
               <li key={it.key} class="stack tight">
                 <div class="row apart">
                   <p>
-                    <b>{letter(index)}.</b> <CaseButton of={it} />{" "}
+                    <b>{letter(index)}.</b> <CaseLink of={it} />{" "}
                     <Likeness score={it.score} compared={compared} />
                     <br />
                     {it.offence}, {occurred(it)}
@@ -217,8 +212,10 @@ export function Workbench(props: Props) {
               </li>
             ))}
           </ol>
-          {matches.length >= limit && (
-            <ShowMore left={MAX_MATCHES - limit} onClick={() => setLimit(limit + 20)} />
+          {matches.length >= limit && limit < MAX_MATCHES && (
+            <button type="button" class="link" onClick={() => setLimit(limit + 20)}>
+              Show more
+            </button>
           )}
           {dropped.length > 0 && (
             <button type="button" class="link" onClick={() => set(keys, [])}>

@@ -1,20 +1,21 @@
 /** HDBSCAN hot spots, period by period. */
 
 import { useMemo, useState } from "preact/hooks";
+import { cornersAsText, mapLink } from "../../address";
 import { useAnalysis } from "../../analysis";
 import { save } from "../../api";
 import { counted, percent, period, rounded, when, whole } from "../../format";
-import { Legend } from "../../map/parts";
+import { fresh } from "../../hooks";
+import { Legend } from "../../map/legend";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
-import { boundsOf, type Geometry, type Shape } from "../../map/shapes";
-import { cornersAsText } from "../../map/state";
+import { boundsOf, type Geometry, GREY, shape } from "../../map/shapes";
 import { useOverview } from "../../session";
 import type { Colour, Position } from "../../types";
+import { Awaited } from "../../ui/feedback";
 import { Filters, filterOf, useSpan } from "../../ui/filters";
 import { Input, Segments, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import type { ClusterView } from "./clusters";
-import { Analysed, mapLink } from "./parts";
 
 const CHANGES = {
   new: ["New", 1],
@@ -26,7 +27,6 @@ const CHANGES = {
   gone: ["Gone", -1],
 } as const;
 const KINDS = { 1: "New or back", 3: "Growing", 0: "Steady", 2: "Shrinking" };
-const GREY: Colour = [128, 136, 150];
 
 interface Spot {
   track: number;
@@ -56,12 +56,10 @@ interface Spots {
 
 const isPast = (it: Spot) => it.change === "faded" || it.change === "gone";
 const nameOf = (it: Period) => period(it.first_day, it.last_day);
-const asShape = <T,>(geometry: Geometry, properties: T): Shape<T> =>
-  ({ type: "Feature", geometry, properties }) as Shape<T>;
 
 /** What shows an outline's incidents on the main map, which takes 100 corners. */
 export function areaOf(outline: Geometry) {
-  const [west = 0, south = 0, east = 0, north = 0] = boundsOf([asShape(outline, {})]) ?? [];
+  const [west = 0, south = 0, east = 0, north = 0] = boundsOf([shape(outline, {})]) ?? [];
   const zoom = Math.min(16, Math.log2(300 / Math.max(east - west, north - south)));
   const camera = [(west + east) / 2, (south + north) / 2, zoom].map((it) => it.toFixed(4)).join();
   const ring = outline.type === "Polygon" ? (outline.coordinates[0] as Position[]).slice(1) : [];
@@ -69,7 +67,7 @@ export function areaOf(outline: Geometry) {
   return { camera, area: cornersAsText(corners) };
 }
 
-function Record({ periods }: Spots) {
+function TrackRecord({ periods }: Spots) {
   const tested = periods.flatMap((it) => (it.next_period ? [{ ...it, ...it.next_period }] : []));
   const mean = (of: "area_share" | "caught" | "caught_by_cells") =>
     percent(tested.reduce((sum, it) => sum + it[of], 0) / tested.length);
@@ -92,9 +90,9 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
   const shapes = useMemo(() => {
     const before = (periods[at - 1]?.spots ?? [])
       .filter((it) => !isPast(it))
-      .map((it) => asShape(it.outline, { track: it.track, colour: GREY, opacity: 0.2, width: 1 }));
+      .map((it) => shape(it.outline, { track: it.track, colour: GREY, opacity: 0.2, width: 1 }));
     const now = shown.spots.map((it) =>
-      asShape(it.outline, {
+      shape(it.outline, {
         track: it.track,
         colour: colours[CHANGES[it.change ?? "steady"][1]] ?? GREY,
         opacity: isPast(it) ? 0.05 : 0.3,
@@ -106,7 +104,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
     return [...before, ...now];
   }, [shown, picked, String(colours)]);
   // One frame for all periods, so that the spots move and the map does not.
-  const everywhere = periods.flatMap((it) => it.spots.map((spot) => asShape(spot.outline, {})));
+  const everywhere = periods.flatMap((it) => it.spots.map((spot) => shape(spot.outline, {})));
   const current = shown.spots.filter((it) => !isPast(it));
   const held = current.reduce((sum, it) => sum + (it.counts[at] ?? 0), 0);
   const categories = [
@@ -115,7 +113,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
   ];
   function download() {
     const features = shown.spots.map(({ outline, ...it }) =>
-      asShape(outline, { ...it, track: it.track + 1 }),
+      shape(outline, { ...it, track: it.track + 1 }),
     );
     save(new Blob([JSON.stringify({ type: "FeatureCollection", features })]), "hot-spots.geojson");
   }
@@ -138,7 +136,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
         shapes={shapes}
         fit={everywhere}
         tall
-        onPick={(shape) => setPicked(shape?.properties.track)}
+        onPick={(found) => setPicked(found?.properties.track)}
       >
         {at > 0 && <Legend scale={{ title: "Against the period before", categories }} />}
       </ShapeMap>
@@ -184,7 +182,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
           ))}
         </Table>
       )}
-      <Record {...found} />
+      <TrackRecord {...found} />
       <p class="muted small">
         The last columns count the incidents inside each outline in every period. A spot keeps its
         number while its outlines overlap. “Growing” and “shrinking” mean more change than chance
@@ -245,7 +243,7 @@ export function HotSpots({ view }: { view: ClusterView }) {
           onValue={(value) => change({ size: value })}
         />
       </div>
-      <Analysed of={found}>{(spots) => <Found found={spots} view={view} />}</Analysed>
+      <Awaited of={fresh(found)}>{(spots) => <Found found={spots} view={view} />}</Awaited>
     </Card>
   );
 }

@@ -2,15 +2,15 @@
 
 import { useMemo, useState } from "preact/hooks";
 import { counted, percent, placeName, when, whole } from "../../format";
-import { Legend } from "../../map/parts";
+import { Legend } from "../../map/legend";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
 import { line, point } from "../../map/shapes";
 import type { Colour, Position } from "../../types";
-import { CaseView } from "../../ui/case";
-import { Dialog } from "../../ui/dialog";
+import { CaseLink } from "../../ui/case";
+import { Download } from "../../ui/download";
 import { Segments } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
-import { type Days, Download, groupBy, spanName } from "./parts";
+import { type Days, spanName } from "./parts";
 
 interface Member {
   key: string;
@@ -47,7 +47,9 @@ function shapesOf(chain: Chain, colour: Colour | undefined, isChosen: boolean) {
     chain: first(chain).key,
     tip: `${nameOf(chain)}: ${chain.size}, ${spanName(chain)}`,
   };
-  const numbers = groupBy(chain.incidents.keys(), (at) => String(chain.incidents[at]?.position));
+  const numbers = Map.groupBy(chain.incidents.keys(), (at) =>
+    String(chain.incidents[at]?.position),
+  );
   return [
     ...chain.links.map((ends) => line(ends, look)),
     ...[...numbers.values()].map(([at = 0, ...later]) => {
@@ -58,7 +60,6 @@ function shapesOf(chain: Chain, colour: Colour | undefined, isChosen: boolean) {
 }
 
 function Cases({ chain, onClose }: { chain: Chain; onClose: () => void }) {
-  const [opened, setOpened] = useState<Member>();
   return (
     <div class="stack tight divided">
       <div class="row apart">
@@ -74,28 +75,16 @@ function Cases({ chain, onClose }: { chain: Chain; onClose: () => void }) {
       <p class="muted small">
         On the map, each place shows its first number, and + if more followed.
       </p>
-      <Table label="The chain's cases" head={["Order", "Day", "Offence", "Case"]}>
-        {chain.incidents.map((it, at) => (
-          <tr key={it.key}>
-            <td>{at + 1}</td>
-            <td class="unbroken">{when(it.day)}</td>
-            <td>{it.offence}</td>
-            <td>
-              <button type="button" class="link" onClick={() => setOpened(it)}>
-                {it.id ?? "Open"}
-              </button>
-            </td>
-          </tr>
-        ))}
-      </Table>
-      {opened && (
-        <Dialog
-          title={`Case ${opened.id ?? "without a number"}`}
-          onClose={() => setOpened(undefined)}
-        >
-          <CaseView which={{ key: opened.key }} />
-        </Dialog>
-      )}
+      <Table
+        label="The chain's cases"
+        head={["Order", "Day", "Offence", "Case"]}
+        rows={chain.incidents.map((it, at) => [
+          at + 1,
+          when(it.day),
+          it.offence,
+          <CaseLink key={it.key} of={it} />,
+        ])}
+      />
     </div>
   );
 }

@@ -1,8 +1,8 @@
 /** One table of CompStat: a line for each offence or district, with the windows side by side. */
 
 import { Fragment } from "preact";
-import { whole } from "../../format";
-import { groupBy, type Period, STATES, signed, spanName } from "./parts";
+import { signed, whole } from "../../format";
+import { type Period, STATES, spanName } from "./parts";
 
 export interface Comparison {
   window: string;
@@ -76,7 +76,7 @@ function Heading({ of: { title, now, before } }: { of: Comparison }) {
 
 export function CompStatTable({ label, by, whole, windows, rows, narrow }: Props) {
   const shown = (at: number) => (at === narrow ? "" : "wide-only");
-  const lines = [...groupBy(rows, (row) => row[by])].filter(
+  const lines = [...Map.groupBy(rows, (row) => row[by])].filter(
     ([name, cells]) => !name || by === "area" || cells.some((row) => row.now || row.before),
   );
   return (

@@ -1,24 +1,15 @@
 import { useState } from "preact/hooks";
+import { mapLink, useView, type View } from "../../address";
 import { url } from "../../api";
-import { counted, when, whole } from "../../format";
+import { counted, signed, when, whole } from "../../format";
 import { useGet } from "../../hooks";
-import { Notes } from "../../ui/feedback";
+import { Notes, Result } from "../../ui/feedback";
 import { describeFilter, Filters, filterOf } from "../../ui/filters";
 import { Input, Segments } from "../../ui/forms";
 import { Card } from "../../ui/layout";
+import { useFirst } from "../../ui/show-more";
 import { type Comparison, CompStatTable, FLAGS, type Row } from "./compstat-table";
-import {
-  Guide,
-  groupBy,
-  mapLink,
-  Nothing,
-  Result,
-  Sheet,
-  signed,
-  unlocatedNote,
-  useView,
-  type View,
-} from "./parts";
+import { Guide, Nothing, Sheet, unlocatedNote } from "./parts";
 
 interface Report {
   as_of: string;
@@ -35,7 +26,6 @@ const FLAGS_SHOWN = 6;
 const isSlight = (row: Row) => row.now + row.before < 10;
 
 function StandOut({ report, view }: { report: Report; view: View }) {
-  const [all, setAll] = useState(false);
   const order = (row: Row) => report.windows.findIndex((it) => it.window === row.window);
   const flagged = report.rows
     .filter((row) => row.flag && (row.offence || !view.offence))
@@ -45,19 +35,18 @@ function StandOut({ report, view }: { report: Report; view: View }) {
         order(a) - order(b) ||
         Math.abs(b.z) - Math.abs(a.z),
     );
+  const [shown, more] = useFirst(flagged, FLAGS_SHOWN);
   if (!flagged.length) return <p>No change stands out from chance.</p>;
   return (
     <div class="stack tight">
       <h3>
         {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out{" "}
         <span class="muted">
-          {!all &&
-            flagged.length > FLAGS_SHOWN &&
-            `(the first ${FLAGS_SHOWN} here, all in the tables)`}
+          {shown.length < flagged.length && `(the first ${shown.length} here,, all in the tables)`}
         </span>
       </h3>
       <ul class="flags">
-        {flagged.slice(0, all ? undefined : FLAGS_SHOWN).map((row) => {
+        {shown.map((row) => {
           const { title, now } = report.windows[order(row)] as Comparison;
           const only = {
             offence: row.offence ?? view.offence,
@@ -87,11 +76,7 @@ function StandOut({ report, view }: { report: Report; view: View }) {
           );
         })}
       </ul>
-      {flagged.length > FLAGS_SHOWN && (
-        <button type="button" class="link" onClick={() => setAll(!all)}>
-          {all ? "Show fewer" : `Show all ${flagged.length}`}
-        </button>
-      )}
+      {more}
     </div>
   );
 }
@@ -99,7 +84,7 @@ function StandOut({ report, view }: { report: Report; view: View }) {
 function Tables({ report, view, file }: { report: Report; view: View; file: string }) {
   const { windows, rows, notes } = report;
   const [narrow, setNarrow] = useState(1);
-  const byArea = groupBy(rows, (row) => row.area);
+  const byArea = Map.groupBy(rows, (row) => row.area);
   const areas = [...byArea.keys()].filter((area) => area !== null);
   const table = (label: string, by: "offence" | "area", lines: Row[] = []) => (
     <CompStatTable {...{ label, by, windows, narrow }} rows={lines} whole={report.whole} />
@@ -173,12 +158,9 @@ export default function Page() {
   const report = useGet<Report>("/trends/compstat", query);
   const controls = (
     <>
-      {" "}
       <Input
         label="As of (periods end the day before)"
         type="date"
-        min="1900-01-01"
-        max="2099-12-31"
         value={view.as_of ?? report.data?.as_of}
         onValue={(as_of) => change({ as_of })}
       />

@@ -1,28 +1,23 @@
 import { useMemo, useState } from "preact/hooks";
+import { type Change, cornersAsText, cornersIn, useView, type View } from "../../address";
 import { send } from "../../api";
-import { addDays, monthEnd } from "../../format";
+import { addDays, asDay, daysIn, monthEnd, type Span, yearBefore } from "../../dates";
 import { useLoad } from "../../hooks";
-import { Legend } from "../../map/parts";
+import { Legend } from "../../map/legend";
 import { ShapeMap, useMapSpec } from "../../map/shape-map";
-import { polygon, type Shape } from "../../map/shapes";
-import { cornersAsText, cornersIn } from "../../map/state";
+import { polygon, type Shape, shape } from "../../map/shapes";
 import { useOverview } from "../../session";
-import type { Colour } from "../../types";
-import { describeFilter, Filters, filterOf, type Span } from "../../ui/filters";
-import { Input, Select } from "../../ui/forms";
+import type { Colour, Position } from "../../types";
+import { Result } from "../../ui/feedback";
+import { describeFilter, Filters, filterOf } from "../../ui/filters";
+import { type Choice, Input, Select } from "../../ui/forms";
 import { Card } from "../../ui/layout";
-import { type ChangeView, Result, Sheet, useView, type View } from "./parts";
+import { Sheet } from "./parts";
 import { type Evaluation, Verdict } from "./verdict";
 
 type Name = "treated" | "control" | "buffer" | "before_from" | "before_to";
 const AREAS = ["treated", "control"] as const;
 const BUFFERS = ["100", "200", "300", "400", "500"];
-
-const isDay = (text?: string): text is string =>
-  /^\d{4}-\d\d-\d\d$/.test(text ?? "") && !!Date.parse(text ?? "");
-const daysIn = ([first, last]: Span) => (Date.parse(last) - Date.parse(first)) / 86_400_000 + 1;
-const yearBefore = (day: string) =>
-  `${Number(day.slice(0, 4)) - 1}${day.slice(4)}`.replace("-02-29", "-02-28");
 
 /** By default the operation is 13 weeks whose reports are in, and as long a time comes before. */
 function usePeriods(view: View<Name>): Record<"before" | "during", Span> {
@@ -30,25 +25,17 @@ function usePeriods(view: View<Name>): Record<"before" | "during", Span> {
   const startOf = (end: string, days: number) =>
     by_month ? `${addDays(end, 15 - days).slice(0, 7)}-01` : addDays(end, 1 - days);
   const settled = addDays(last_day ?? "2000-01-01", by_month ? -31 : -28);
-  const to = isDay(view.to) ? view.to : by_month ? monthEnd(settled) : settled;
-  const during: Span = [isDay(view.from) ? view.from : startOf(to, 91), to];
-  const end = isDay(view.before_to) ? view.before_to : addDays(during[0], -1);
-  const start = isDay(view.before_from)
-    ? view.before_from
-    : startOf(end, Math.max(1, daysIn(during)));
+  const to = asDay(view.to) ?? (by_month ? monthEnd(settled) : settled);
+  const during: Span = [asDay(view.from) ?? startOf(to, 91), to];
+  const end = asDay(view.before_to) ?? addDays(during[0], -1);
+  const start = asDay(view.before_from) ?? startOf(end, Math.max(1, daysIn(during)));
   return { before: [start, end], during };
 }
 
-function Periods({ view, change }: { view: View<Name>; change: ChangeView<Name> }) {
+function Periods({ view, change }: { view: View<Name>; change: Change<Name> }) {
   const { before, during } = usePeriods(view);
   const field = (label: string, name: string, value: string) => (
-    <Input
-      {...{ label, value }}
-      type="date"
-      min="1900-01-01"
-      max="2099-12-31"
-      onValue={(day) => change({ [name]: day })}
-    />
+    <Input {...{ label, value }} type="date" onValue={(day) => change({ [name]: day })} />
   );
   const compareWith = (label: string, [before_from, before_to]: string[]) => (
     <button type="button" class="link small" onClick={() => change({ before_from, before_to })}>
@@ -81,19 +68,17 @@ function Areas({
   zones,
 }: {
   view: View<Name>;
-  change: ChangeView<Name>;
+  change: Change<Name>;
   zones?: Evaluation["zones"];
 }) {
   const [drawn, setDrawn] = useState<(typeof AREAS)[number]>();
   const colours = useMapSpec().data?.scales.categories;
-  const shapes = useMemo(() => {
-    const buffers = (zones ?? []).slice(2).map(
-      ({ shape, name }, at): Shape => ({
-        type: "Feature",
-        geometry: shape,
-        properties: { colour: colours?.[1 - at], opacity: 0.08, width: 1, tip: name },
-      }),
-    );
+  const shapes = useMemo((): Shape[] => {
+    const buffers = (zones ?? [])
+      .slice(2)
+      .map((zone, at) =>
+        shape(zone.shape, { colour: colours?.[1 - at], opacity: 0.08, width: 1, tip: zone.name }),
+      );
     const areas = AREAS.flatMap((name, at) => {
       const corners = cornersIn(view[name]);
       return corners
@@ -114,7 +99,7 @@ function Areas({
   const drawing = drawn && {
     name: `the ${drawn} area`,
     onCancel: () => setDrawn(undefined),
-    onDone(corners: Parameters<typeof cornersAsText>[0]) {
+    onDone(corners: Position[]) {
       change({ [drawn]: cornersAsText(corners) });
       setDrawn(undefined);
     },
@@ -145,10 +130,9 @@ function Areas({
           label="Buffer around each"
           choices={[
             ["", "None"],
-            ...[...new Set([...BUFFERS, view.buffer ?? "100"])].map((it): [string, string] => [
-              it,
-              `${it} m`,
-            ]),
+            ...[...new Set([...BUFFERS, view.buffer ?? "100"])].map(
+              (it): Choice => [it, `${it} m`],
+            ),
           ]}
           value={view.buffer ?? ""}
           onValue={(buffer) => change({ buffer })}
@@ -178,7 +162,6 @@ export default function Page() {
   );
   const controls = (
     <>
-      {" "}
       <Periods view={view} change={change} />
       <Filters state={view} change={change} without={["district", "area"]} />
     </>

@@ -1,11 +1,25 @@
+import { type Change, useView } from "../../address";
+import { BarsChart } from "../../charts/bars";
 import { axisStyle, Chart, type Ink } from "../../charts/chart";
-import { counted, percent, period, rounded, whole } from "../../format";
+import type { Span } from "../../dates";
+import {
+  counted,
+  hourName,
+  percent,
+  period,
+  rounded,
+  SHORT_DAYS,
+  sum,
+  WEEKDAYS,
+  whole,
+} from "../../format";
 import { useGet } from "../../hooks";
-import type { Change } from "../../map/state";
+import { busiest } from "../../hours";
 import { may, useOverview } from "../../session";
-import { describeFilter, Filters, filterOf, type Span, useSpan } from "../../ui/filters";
+import { Result } from "../../ui/feedback";
+import { describeFilter, Filters, filterOf, useSpan } from "../../ui/filters";
 import { Card, Figure } from "../../ui/layout";
-import { Footnotes, Guide, Nothing, Result, Sheet, unlocatedNote, useView } from "./parts";
+import { Footnotes, Guide, Nothing, Sheet, unlocatedNote } from "./parts";
 
 interface Hours extends Record<"total" | "timed" | "spread" | "too_long" | "unlocated", number> {
   first_timed: string | null;
@@ -13,39 +27,26 @@ interface Hours extends Record<"total" | "timed" | "spread" | "too_long" | "unlo
   hours: number[][];
 }
 
-const DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
-const SHORT_DAYS = DAYS.map((day) => day.slice(0, 3));
-const clock = (hour: number) => `${String(hour % 24).padStart(2, "0")}:00`;
+const clock = (hour: number) => hourName(hour % 24);
 const CLOCKS = Array.from({ length: 24 }, (_, hour) => clock(hour));
 const FEW = 100;
 const STRETCH = 4;
 
-const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 const share = (value: number) =>
   value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 3 : 1 });
-
-/** Where the busiest run of hours starts, going round the clock, and how much it holds. */
-function busiest(values: number[], length: number): [start: number, count: number] {
-  const sums = values.map((_, at) => sum([...values, ...values].slice(at, at + length)));
-  const most = Math.max(...sums);
-  return [sums.findIndex((it) => it > most - 1e-4), most];
-}
-
-const axis = (name: string, data: string[] | undefined, ink: Ink, nameGap = 26) => ({
-  ...axisStyle(ink),
-  type: data ? "category" : "value",
-  name,
-  data,
-  nameGap,
-  axisTick: { show: false },
-  axisLabel: { color: ink("muted"), fontSize: 11, hideOverlap: true },
-});
 
 function Heat({ hours }: { hours: number[][] }) {
   const options = (ink: Ink) => ({
     grid: { left: 52, right: 4, top: 44, bottom: 44 },
-    xAxis: axis("Hour starting", CLOCKS, ink),
-    yAxis: { ...axis("Weekday", SHORT_DAYS, ink, 38), inverse: true },
+    xAxis: { ...axisStyle(ink), name: "Hour starting", data: CLOCKS, nameGap: 26 },
+    yAxis: {
+      ...axisStyle(ink),
+      type: "category",
+      name: "Weekday",
+      data: SHORT_DAYS,
+      nameGap: 38,
+      inverse: true,
+    },
     visualMap: {
       min: Math.min(...hours.flat()),
       max: Math.max(...hours.flat()),
@@ -60,7 +61,7 @@ function Heat({ hours }: { hours: number[][] }) {
     tooltip: {
       trigger: "item",
       formatter: ({ value: [hour, day, count] }: { value: [number, number, number] }) =>
-        `${DAYS[day]} ${clock(hour)} to ${clock(hour + 1)}: ${share(count)}`,
+        `${WEEKDAYS[day]} ${clock(hour)} to ${clock(hour + 1)}: ${share(count)}`,
     },
     series: {
       type: "heatmap",
@@ -73,27 +74,9 @@ function Heat({ hours }: { hours: number[][] }) {
     rows: CLOCKS.map((name, hour) => [name, ...hours.map((row) => share(row[hour] ?? 0))]),
   };
   return (
-    <div class="plot heat">
+    <div class="plot">
       <Chart title="Hour by weekday" table={table} options={options} />
     </div>
-  );
-}
-
-function Bars({ of, names, counts }: { of: string; names: string[]; counts: number[] }) {
-  const options = (ink: Ink) => ({
-    grid: { left: 52, right: 4, top: 12, bottom: 44 },
-    xAxis: axis(of, names, ink),
-    yAxis: { ...axis("Incidents", undefined, ink, 38), splitNumber: 3 },
-    tooltip: { valueFormatter: share },
-    series: { type: "bar", data: counts, color: ink("accent") },
-  });
-  const rows = names.map((name, at) => [name, share(counts[at] ?? 0)]);
-  return (
-    <Chart
-      title={`By ${of.toLowerCase()}`}
-      table={{ head: [of, "#Incidents"], rows }}
-      options={options}
-    />
   );
 }
 
@@ -138,7 +121,7 @@ function Week({ data }: { data: Hours }) {
           {percent(STRETCH / 24)} if all were alike)
         </Figure>
         <Figure
-          value={`${DAYS[Math.floor(weekly / 24)]} ${clock(weekly)} to ${clock(weekly + STRETCH)}`}
+          value={`${WEEKDAYS[Math.floor(weekly / 24)]} ${clock(weekly)} to ${clock(weekly + STRETCH)}`}
         >
           the busiest of the week
         </Figure>
@@ -156,8 +139,22 @@ function Week({ data }: { data: Hours }) {
       )}
       <Heat hours={hours} />
       <div class="plots bars">
-        <Bars of="Hour" names={CLOCKS} counts={byHour} />
-        <Bars of="Weekday" names={SHORT_DAYS} counts={hours.map(sum)} />
+        <BarsChart
+          title="By hour"
+          x="Hour"
+          y="Incidents"
+          names={CLOCKS}
+          values={byHour}
+          write={share}
+        />
+        <BarsChart
+          title="By weekday"
+          x="Weekday"
+          y="Incidents"
+          names={SHORT_DAYS}
+          values={hours.map(sum)}
+          write={share}
+        />
       </div>
       <Footnotes
         of={[

@@ -1,22 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
+import { useView } from "../../address";
 import { useAnalysis } from "../../analysis";
-import { counted, whole } from "../../format";
+import { counted, pValue, tenths, whole } from "../../format";
+import { fresh } from "../../hooks";
 import { useOverview } from "../../session";
+import { Download } from "../../ui/download";
+import { Result } from "../../ui/feedback";
 import { describeFilter, Filters, filterOf, useSpan } from "../../ui/filters";
 import { Input } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
 import { type Chain, Chains } from "./chains";
-import {
-  Download,
-  Footnotes,
-  Guide,
-  Nothing,
-  Result,
-  Sheet,
-  tenths,
-  unlocatedNote,
-  useView,
-} from "./parts";
+import { Footnotes, Guide, Nothing, Sheet, unlocatedNote } from "./parts";
 
 type Pairs = Record<"observed" | "expected" | "p", number>;
 
@@ -37,7 +31,6 @@ interface Found
 
 const ratio = ({ observed, expected }: Pairs) => (expected ? observed / expected : 1);
 const times = (pairs: Pairs) => ratio(pairs).toFixed(ratio(pairs) < 1.2 ? 2 : 1);
-const pValue = ({ p }: Pairs) => (p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(p < 0.1 ? 3 : 2)}`);
 const isClear = (pairs: Pairs) => pairs.p <= 0.05;
 
 function bands(ends: number[], none: string, unit: (end: number) => string): string[] {
@@ -61,14 +54,14 @@ function Reading({ found, near, offence }: { found: Found; near: Pairs; offence?
       </p>
       <p>
         {counted(near.observed, "pair")} of incidents lay that close, where chance would give{" "}
-        {tenths(near.expected)} ({pValue(near)}).{" "}
+        {tenths(near.expected)} ({pValue(near.p)}).{" "}
         {isClear(near) &&
           ratio(near) < 1.2 &&
           "That is more than chance, but too little to act on. "}
         {isClear(near) &&
           (isClear(elsewhere)
-            ? `Without pairs at the same place or on the same day, it is ${times(elsewhere)} times (${pValue(elsewhere)}).`
-            : `Without pairs at the same place or on the same day, no clear rise is left (${pValue(elsewhere)}).`)}
+            ? `Without pairs at the same place or on the same day, it is ${times(elsewhere)} times (${pValue(elsewhere.p)}).`
+            : `Without pairs at the same place or on the same day, no clear rise is left (${pValue(elsewhere.p)}).`)}
       </p>
     </div>
   );
@@ -111,7 +104,7 @@ function KnoxTable({ found }: { found: Found }) {
                 <b>{it.expected ? `${tone(it) && "▲ "}${ratio(it).toFixed(2)}×` : "–"}</b>
                 <span class="small">
                   {it.expected
-                    ? `${whole(it.observed)} vs ${tenths(it.expected)}, ${pValue(it)}`
+                    ? `${whole(it.observed)} vs ${tenths(it.expected)}, ${pValue(it.p)}`
                     : "no pairs"}
                 </span>
               </td>
@@ -177,10 +170,9 @@ export default function Page() {
   const order = { ...filterOf(view, span), metres, days };
   const latest = useAnalysis<Found>(isReady ? "/trends/near-repeats" : null, order);
   // The sentence names the chosen offence, so an old answer must not stand under it.
-  const found = { ...latest, data: latest.loading ? undefined : latest.data };
+  const found = fresh(latest);
   const controls = (
     <>
-      {" "}
       <div class="pair">
         <Input
           label="Within metres"

@@ -1,11 +1,13 @@
 /** The seasonal forecast of a series, and the alerts among its offences and districts. */
 
-import { useState } from "preact/hooks";
+import type { Change } from "../../address";
 import { useAnalysis } from "../../analysis";
-import { counted, percent, when, whole } from "../../format";
-import type { Change } from "../../map/state";
+import { counted, percent, tenths, when, whole } from "../../format";
+import { Download } from "../../ui/download";
+import { Result } from "../../ui/feedback";
 import { Card, Figure, Table } from "../../ui/layout";
-import { Download, Guide, Result, spanName, tenths, type Unit } from "./parts";
+import { useFirst } from "../../ui/show-more";
+import { Guide, spanName, type Unit } from "./parts";
 import { type Expected, ForecastChart } from "./series-charts";
 
 interface Outlook {
@@ -73,7 +75,7 @@ export function OutlookCard({ order }: { order: object }) {
 
 function AlertList({ found, change }: { found: Alerts; change: Change }) {
   const { unit, alerts, series, checks, since, left_out } = found;
-  const [all, setAll] = useState(false);
+  const [shown, more] = useFirst(alerts, ALERTS_SHOWN);
   if (!since || !series)
     return <p class="notice">No series has enough history or incidents to check.</p>;
   const figures = {
@@ -100,36 +102,28 @@ function AlertList({ found, change }: { found: Alerts; change: Change }) {
       </p>
       {alerts.length > 0 && (
         <>
-          <Table label="Alerts" head={figures.head}>
-            {alerts.slice(0, all ? undefined : ALERTS_SHOWN).map((it, at) => {
+          <Table
+            wraps
+            label="Alerts"
+            head={figures.head}
+            rows={shown.map((it, at) => {
               const [name, period, count, range, verdict] = figures.rows[at] ?? [];
-              return (
-                <tr key={`${name} ${period}`}>
-                  <th scope="row">
-                    <button type="button" class="link" onClick={() => show(it)}>
-                      {name}
-                    </button>
-                  </th>
-                  <td class="unbroken">{period}</td>
-                  <td class="number">{count}</td>
-                  <td class="number">{range}</td>
-                  <td>
-                    <span
-                      class={`badge ${it.is_far ? (it.alert === "above" ? "flag-rise" : "flag-drop") : ""}`}
-                    >
-                      {it.alert === "above" ? "▲" : "▼"} {verdict}
-                    </span>
-                  </td>
-                </tr>
-              );
+              const tone = it.alert === "above" ? "flag-rise" : "flag-drop";
+              return [
+                <button key="name" type="button" class="link" onClick={() => show(it)}>
+                  {name}
+                </button>,
+                period,
+                count,
+                range,
+                <span key="verdict" class={`badge ${it.is_far ? tone : ""}`}>
+                  {it.alert === "above" ? "▲" : "▼"} {verdict}
+                </span>,
+              ];
             })}
-          </Table>
+          />
           <div class="row">
-            {alerts.length > ALERTS_SHOWN && (
-              <button type="button" class="link" onClick={() => setAll(!all)}>
-                {all ? "Show fewer" : `Show all ${alerts.length}`}
-              </button>
-            )}
+            {more}
             <Download name="alerts" figures={figures} />
           </div>
         </>

@@ -1,24 +1,14 @@
-import { capital, counted, when, whole } from "../../format";
+import { useView } from "../../address";
+import { capital, counted, signed, tenths, when, whole } from "../../format";
 import { useGet } from "../../hooks";
 import { useOverview } from "../../session";
+import { Download } from "../../ui/download";
+import { Result } from "../../ui/feedback";
 import { describeFilter, Filters, filterOf, useSpan } from "../../ui/filters";
 import { Segments } from "../../ui/forms";
 import { Card, Figure, Table } from "../../ui/layout";
 import { AlertsCard, OutlookCard } from "./outlook";
-import {
-  Download,
-  Footnotes,
-  Guide,
-  Nothing,
-  Result,
-  Sheet,
-  signed,
-  spanName,
-  tenths,
-  type Unit,
-  unlocatedNote,
-  useView,
-} from "./parts";
+import { Footnotes, Guide, Nothing, Sheet, spanName, type Unit, unlocatedNote } from "./parts";
 import { type Point, Sparkline, TrendChart } from "./series-charts";
 
 type Trend = Record<"mean" | "per_year" | "margin", number>;

@@ -1,8 +1,9 @@
 /** Charts over weeks or months. A period that is not all in is drawn hollow. */
 
-import { axisStyle, Chart, type Figures, type Ink } from "../../charts/chart";
-import { when, whole } from "../../format";
-import { type Days, type Period, STATES, spanName, tenths, type Unit } from "./parts";
+import { axisStyle, Chart, type Ink } from "../../charts/chart";
+import { tenths, when, whole } from "../../format";
+import type { Figures } from "../../ui/download";
+import { type Days, type Period, STATES, spanName, type Unit } from "./parts";
 
 export interface Point extends Period {
   count: number;
@@ -28,7 +29,6 @@ export function frame(
   ink: Ink,
   width: number,
 ) {
-  const axisLabel = { color: ink("muted"), fontSize: 11 };
   const interval = Math.floor(periods.length / Math.max(2, width / 110));
   return {
     grid: { left: 52, right: 12, top: width < 600 ? 56 : 34, bottom: 44 },
@@ -39,16 +39,15 @@ export function frame(
       itemHeight: 10,
       itemWidth: 18,
       selectedMode: false,
-      textStyle: { ...axisLabel, color: ink("text") },
+      textStyle: { color: ink("text"), fontSize: 11 },
     },
     xAxis: {
-      ...axisStyle(ink),
+      ...axisStyle(ink, { alignMinLabel: "left", interval }),
       name: unit === "week" ? "Week starting" : "Month",
       nameGap: 26,
       data: periods.map((it) => when(it.first_day.slice(0, unit === "week" ? 10 : 7))),
-      axisLabel: { ...axisLabel, hideOverlap: true, alignMinLabel: "left", interval },
     },
-    yAxis: { ...axisStyle(ink), name: `Incidents per ${unit}`, minInterval: 1, axisLabel },
+    yAxis: { ...axisStyle(ink), name: `Incidents per ${unit}`, minInterval: 1 },
     tooltip: {
       formatter: ([{ dataIndex }]: [{ dataIndex: number }]) =>
         table.rows[dataIndex]

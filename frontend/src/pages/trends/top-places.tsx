@@ -1,28 +1,19 @@
 import { useMemo, useState } from "preact/hooks";
+import { asText, cornersAsText, cornersIn, mapLink, useView, type View } from "../../address";
 import { LinesChart } from "../../charts/lines";
-import { counted, percent, placeName, when, whole } from "../../format";
+import { counted, finePercent, percent, placeName, when, whole } from "../../format";
 import { useGet } from "../../hooks";
 import type { Drawing } from "../../map/drawing";
 import { ShapeMap } from "../../map/shape-map";
 import { point, polygon, type Shape } from "../../map/shapes";
-import { asText, cornersAsText, cornersIn } from "../../map/state";
 import { may, useOverview } from "../../session";
 import type { Position } from "../../types";
+import { Download } from "../../ui/download";
+import { Result } from "../../ui/feedback";
 import { describeFilter, Filters, filterOf, useSpan } from "../../ui/filters";
 import { Segments } from "../../ui/forms";
 import { Card, Figure, Table } from "../../ui/layout";
-import {
-  Download,
-  Footnotes,
-  Guide,
-  mapLink,
-  Nothing,
-  Result,
-  Sheet,
-  unlocatedNote,
-  useView,
-  type View,
-} from "./parts";
+import { Footnotes, Guide, Nothing, Sheet, unlocatedNote } from "./parts";
 
 interface Place extends Record<"count" | "share" | "cumulative" | "commonest_count", number> {
   name: string | null;
@@ -37,8 +28,6 @@ interface Ranked extends Record<"total" | "unlocated" | "occupied" | "tied", num
   places: Place[];
   curve: [rank: number, share: number][];
 }
-
-const exactly = (share: number) => `${(100 * share).toFixed(1)}%`;
 
 function PlacesMap(props: { places?: Place[]; area?: string; drawing?: Drawing }) {
   const { places, area, drawing } = props;
@@ -83,8 +72,8 @@ function Ranking({ ranked, view }: { ranked: Ranked; view: View }) {
       String(at + 1),
       placeName(it.name, it.centre),
       whole(it.count),
-      exactly(it.share),
-      exactly(it.cumulative),
+      finePercent(it.share),
+      finePercent(it.cumulative),
       `${it.commonest} (${whole(it.commonest_count)})`,
       when(it.latest.slice(0, length)),
     ]),

@@ -1,21 +1,13 @@
 /** What an evaluation found, in words that claim no more than it can. */
 
 import { Chart, type Ink } from "../../charts/chart";
-import { addDays, capital, counted, whole } from "../../format";
+import { addDays } from "../../dates";
+import { capital, counted, signed, whole } from "../../format";
 import type { Geometry } from "../../map/shapes";
+import { Download } from "../../ui/download";
 import { Notes } from "../../ui/feedback";
 import { Figure, Table } from "../../ui/layout";
-import {
-  Download,
-  Footnotes,
-  Guide,
-  type Period,
-  STATES,
-  signed,
-  spanName,
-  type Unit,
-  unlocatedNote,
-} from "./parts";
+import { Footnotes, Guide, type Period, STATES, spanName, type Unit, unlocatedNote } from "./parts";
 import { frame } from "./series-charts";
 
 type Effect = Record<"estimate" | "error" | "z" | "low" | "high", number>;
@@ -158,18 +150,7 @@ export function Verdict({ of }: { of: Evaluation }) {
         </>
       )}
       <Notes notes={of.notes} />
-      <Table label="Counts by area" head={figures.head}>
-        {figures.rows.map(([name, ...cells]) => (
-          <tr key={name}>
-            <th scope="row">{name}</th>
-            {cells.map((cell, at) => (
-              <td key={at} class="number">
-                {cell}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </Table>
+      <Table label="Counts by area" head={figures.head} rows={figures.rows} />
       <Download name="evaluation" figures={figures} />
       {verdict !== "empty" && of.steps.length > 2 && <Course of={of} />}
       <Footnotes of={[unlocatedNote(of.unlocated, "in neither area")]} />

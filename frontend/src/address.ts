@@ -1,9 +1,9 @@
 /** The whole view lives in the address bar, so that a link reproduces it. */
 
 import { useEffect, useState } from "preact/hooks";
-import type { Position } from "../types";
+import type { Position } from "./types";
 
-type Name =
+type MapName =
   | "layer"
   | "offence"
   | "from"
@@ -35,35 +35,55 @@ type Name =
   | "coverage"
   | "placement";
 
-export type MapState = Partial<Record<Name, string>>;
-export type Change = (changes: MapState, how?: "push" | "replace") => void;
+/** The map's settings and the filters, with a page's own names beside them. */
+export type View<Name extends string = never> = Partial<Record<MapName | Name, string>>;
+export type Change<Name extends string = never> = (
+  changes: View<Name>,
+  how?: "push" | "replace",
+) => void;
 
-export const readState = (): MapState => Object.fromEntries(new URLSearchParams(location.search));
+export const readState = (): View => Object.fromEntries(new URLSearchParams(location.search));
 
-export const withoutBlanks = (state: MapState): Record<string, string> =>
+export const withoutBlanks = (state: View): Record<string, string> =>
   Object.fromEntries(Object.entries(state).filter(([, value]) => value));
 
-export function writeState(changes: MapState, how: "push" | "replace"): void {
+export function writeState(changes: View, how: "push" | "replace"): void {
   const search = String(
     new URLSearchParams(withoutBlanks({ ...readState(), ...changes })),
   ).replaceAll("%2C", ",");
   history[`${how}State`](null, "", search ? `?${search}` : location.pathname);
 }
 
-export function useMapState(): [MapState, Change] {
+/** The `carried` settings go along to the section's other tabs. */
+export function useView<Name extends string = never>(
+  carried: string[] = ["offence", "district"],
+): [View<Name>, Change<Name>] {
   const [state, setState] = useState(readState);
+  const shared = String(
+    new URLSearchParams(Object.entries(state).filter(([name]) => carried.includes(name))),
+  );
+  useEffect(() => {
+    for (const tab of document.querySelectorAll<HTMLAnchorElement>(".tabs a")) tab.search = shared;
+  }, [shared]);
   useEffect(() => {
     const listener = () => setState(readState());
     addEventListener("popstate", listener);
     return () => removeEventListener("popstate", listener);
   }, []);
   return [
-    state,
+    state as View<Name>,
     (changes, how = "push") => {
       writeState(changes, how);
       setState(readState());
     },
   ];
+}
+
+/** The address of the main map's past incidents, under this view's filters. */
+export function mapLink(view: View, show = ""): string {
+  const { offence, from, to, district, hours, weekdays, premises, area, at, camera } = view;
+  const kept = { offence, from, to, district, hours, weekdays, premises, area, at, camera };
+  return `/map?${new URLSearchParams(withoutBlanks({ layer: "past", show, ...kept }))}`;
 }
 
 export function numbersIn(text: string | undefined, count: number): number[] | undefined {
