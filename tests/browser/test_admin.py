@@ -5,7 +5,7 @@ import pyotp
 import segno
 from playwright.sync_api import expect
 
-from tests.support import PASSWORD, read_csv, table
+from tests.support import PASSWORD, PLANTED, read_csv, table
 
 
 def test_managing_users_and_reading_the_audit_log(city, serve, visit):
@@ -48,7 +48,11 @@ def test_managing_users_and_reading_the_audit_log(city, serve, visit):
     sam.sees("Sign in")
 
     city.api("analyst").post("/cases/open", json={"id": "PLANT-7391"})
+    latest = city.api("analyst").get("/incidents", params={"last_day": "2023-12-31", "limit": 3})
     admin.press("Audit log")
+    admin.press("3 cases")
+    admin.sees(latest.json()[0]["id"].lower())
+    admin.press("Close")
     admin.fill(Case_number="plant-7391")
     admin.press("Search")
     expect(admin.page.locator("tbody")).to_contain_text("Case opened")
@@ -99,6 +103,8 @@ def test_answering_a_council_request(city, serve, visit):
 
 
 def test_looking_after_the_data(city, serve, visit, tmp_path):
+    moved = PLANTED | {"Address": "1 Corrected Way"}
+    city.load(table(",".join(moved.values()), header=",".join(moved)))
     (tmp_path / "odd.csv").write_text(
         table(*(f"N{n},Theft,2024-12-31 10:{n + 10},0,0" for n in range(9)))
     )
@@ -135,6 +141,8 @@ def test_looking_after_the_data(city, serve, visit, tmp_path):
     admin.fill(Case_number="PLANT-7391")
     admin.press("Find")
     admin.sees("Zebulon")
+    changes = admin.page.get_by_role("region", name="Change 1").locator("tbody :is(th, td)")
+    expect(changes).to_have_text(["Address", PLANTED["Address"], moved["Address"]])
     admin.confirm("Seal this case")
     admin.sees("Its records are erased")
 

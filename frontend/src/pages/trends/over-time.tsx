@@ -111,37 +111,28 @@ function Parts({ series, onPick }: { series: Series; onPick: (name: string) => v
           "#95% interval",
           `By ${unit}`,
         ]}
-      >
-        {parts.map(({ name, is_rest, total, counts, trend }) => {
+        wraps
+        rows={parts.map(({ name, is_rest, total, counts, trend }) => {
           const { verdict, pace, interval } = inWords(trend, years);
-          return (
-            <tr key={name}>
-              <th scope="row">
-                {is_rest ? (
-                  name
-                ) : (
-                  <button type="button" class="link" onClick={() => onPick(name)}>
-                    {name}
-                  </button>
-                )}
-              </th>
-              <td class="number">{whole(total)}</td>
-              <td>
-                <span
-                  class={`badge ${{ Rising: "flag-rise", Falling: "flag-drop" }[verdict] ?? ""}`}
-                >
-                  {verdict}
-                </span>
-              </td>
-              <td class="number">{pace}</td>
-              <td class="number muted">{interval}</td>
-              <td>
-                <Sparkline counts={counts} />
-              </td>
-            </tr>
-          );
+          const tone = { Rising: "flag-rise", Falling: "flag-drop" }[verdict] ?? "";
+          return [
+            is_rest ? (
+              name
+            ) : (
+              <button key="name" type="button" class="link" onClick={() => onPick(name)}>
+                {name}
+              </button>
+            ),
+            whole(total),
+            <span key="trend" class={`badge ${tone}`}>
+              {verdict}
+            </span>,
+            pace || null,
+            interval || null,
+            <Sparkline key="line" counts={counts} />,
+          ];
         })}
-      </Table>
+      />
       <div class="row">
         <Download name={`by-${by}`} figures={figures} />
         {more_parts > 0 && (
