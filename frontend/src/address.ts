@@ -15,6 +15,7 @@ type MapName =
   | "hours"
   | "weekdays"
   | "premises"
+  | "mo"
   | "area"
   | "since"
   | "last"
@@ -81,8 +82,8 @@ export function useView<Name extends string = never>(
 
 /** The address of the main map's past incidents, under this view's filters. */
 export function mapLink(view: View, show = ""): string {
-  const { offence, from, to, district, hours, weekdays, premises, area, at, camera } = view;
-  const kept = { offence, from, to, district, hours, weekdays, premises, area, at, camera };
+  const { offence, from, to, district, hours, weekdays, premises, mo, area, at, camera } = view;
+  const kept = { offence, from, to, district, hours, weekdays, premises, mo, area, at, camera };
   return `/map?${new URLSearchParams(withoutBlanks({ layer: "past", show, ...kept }))}`;
 }
 

@@ -10,7 +10,7 @@ def test_comparing_methods_and_publishing_the_best(city, serve, visit):
     analyst.press("Start the comparison")
     analyst.press("Cancel")
     analyst.sees("Cancelled:")
-    expect(page.get_by_label("Comparison", exact=True)).to_contain_text("(cancelled)")
+    expect(page.get_by_label("Comparison", exact=True)).to_contain_text("(Cancelled)")
 
     analyst.press("New comparison")
     page.get_by_label("Offence", exact=True).select_option("Burglary")

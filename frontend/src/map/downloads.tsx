@@ -17,7 +17,7 @@ const MASKS: Record<string, string> = {
   supervisor: "By 150 m square and hour. No case numbers or sensitive offences.",
   viewer: "By whole month, with counts under 5 hidden. Fit for a council request.",
 };
-const FINER = ["first_hour", "weekdays", "area", "premises", "arrived_since"];
+const FINER = ["first_hour", "weekdays", "area", "premises", "mo", "arrived_since"];
 
 export function Downloads({ view, onClose }: { view: LayerView; onClose: () => void }) {
   const { role, lower_roles, last_day, simulated, tiles_credit } = useOverview();
@@ -83,11 +83,11 @@ export function Downloads({ view, onClose }: { view: LayerView; onClose: () => v
         </>
       );
     }
-    if (as === "supervisor" && (body.premises || body.arrived_since)) {
+    if (as === "supervisor" && (body.premises || body.mo || body.arrived_since)) {
       return (
         <Notes
           notes={[
-            "Supervisors see neither premises nor when a record arrived. Remove those filters first.",
+            "Supervisors do not see premises, MO or when a record arrived. Remove those filters first.",
           ]}
         />
       );

@@ -68,7 +68,7 @@ export default function Models() {
   }
   if (!useOverview().last_day) return <NoData />;
   const describe = (it: BacktestEntry) =>
-    `${it.id}. ${it.offence ?? "All offences"}, ${counted(it.periods, unitOf(it.days))}, ${period(it.first_day, it.last_day)}${it.cancelled ? " (cancelled)" : ""}`;
+    `${it.id}. ${it.cancelled ? "(Cancelled) " : ""}${it.offence ?? "All offences"}, ${counted(it.periods, unitOf(it.days))}, ${period(it.first_day, it.last_day)}`;
   return (
     <Awaited of={backtests}>
       {(all) => {

@@ -9,7 +9,7 @@ import { agencyZone, may, useOverview } from "../session";
 import { Problem } from "./feedback";
 import { type Choice, Input, Segments, Select } from "./forms";
 
-const FINER = ["district", "hours", "weekdays", "premises", "since", "area"] as const;
+const FINER = ["district", "hours", "weekdays", "premises", "mo", "since", "area"] as const;
 type Finer = (typeof FINER)[number];
 
 interface Props {
@@ -25,6 +25,7 @@ interface Props {
 interface Choices {
   districts: string[];
   premises: string[];
+  mo: string[];
   timed: Span | null;
 }
 
@@ -55,10 +56,10 @@ export function arrivedSince({ since }: View): string | undefined {
 
 /** The API's IncidentFilter, for a query or a JSON body. */
 export function filterOf(state: View, span?: Span) {
-  const { offence, weekdays, district, premises, area } = state;
+  const { offence, weekdays, district, premises, mo, area } = state;
   const [first_hour, last_hour] = hoursIn(state);
   const when = { first_day: span?.[0], last_day: span?.[1], first_hour, last_hour, weekdays };
-  return { offence, ...when, district, premises, area, arrived_since: arrivedSince(state) };
+  return { offence, ...when, district, premises, mo, area, arrived_since: arrivedSince(state) };
 }
 
 function inWords(state: View): [Finer, string][] {
@@ -68,6 +69,7 @@ function inWords(state: View): [Finer, string][] {
     hours: `${hourName(first)} to ${hourName(last + 1)}`,
     weekdays: SHORT_DAYS.filter((_, at) => state.weekdays?.includes(String(at + 1))).join(", "),
     premises: state.premises,
+    mo: `MO: ${state.mo}`,
     since: `Arrived or changed since ${when(arrivedSince(state) ?? "")}`,
     area: "Drawn area",
   };
@@ -182,12 +184,22 @@ function FinerFields(props: Props) {
   const { state, change, without = [], onDraw } = props;
   const { data, error } = useGet<Choices>("/filters");
   if (!data) return error ? <Problem text={error} /> : <p class="muted small">Loading…</p>;
-  const listed = (name: "district" | "premises", label: string, all: string, names: string[]) =>
+  const listed = (
+    name: "district" | "premises" | "mo",
+    label: string,
+    all: string,
+    names: string[],
+  ) =>
     !without.includes(name) &&
     names.length > 1 && (
       <Select
         label={label}
-        choices={[["", all], ...names.map((it): Choice => [it, it])]}
+        choices={[
+          ["", all],
+          ...[...new Set([...names, state[name] ?? ""])]
+            .filter(Boolean)
+            .map((it): Choice => [it, it]),
+        ]}
         value={state[name] ?? ""}
         onValue={(value) => change({ [name]: value })}
       />
@@ -196,6 +208,7 @@ function FinerFields(props: Props) {
     <div class="filter-fields">
       {listed("district", "District", "All districts", data.districts)}
       {listed("premises", "Premises", "All premises", data.premises)}
+      {listed("mo", "MO", "Any MO", data.mo)}
       {!without.includes("hours") && <Hours {...props} timed={data.timed} />}
       {!without.includes("weekdays") && <Weekdays {...props} />}
       {onDraw && (

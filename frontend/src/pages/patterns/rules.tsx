@@ -44,6 +44,7 @@ const FILTERS: Partial<Record<Subject, keyof View>> = {
   district: "district",
   weekday: "weekdays",
   hour: "hours",
+  method: "mo",
 };
 const ORDERS: Choice[] = [
   ["", "Strength and reach"],
@@ -52,9 +53,6 @@ const ORDERS: Choice[] = [
   ["support", "Support"],
 ];
 const itemsOf = (rule: Rule) => [...rule.given, rule.outcome];
-// The map has no filter for MO, so it shows more incidents than such a rule counts.
-const mapText = (rule: Rule) =>
-  itemsOf(rule).some((it) => it.subject === "method") ? "Map, with any MO" : "Map";
 const useRulesView = () => useView<"about" | "sort">();
 
 function Pair(props: { name: string; rule: Rule; write: (measures: Measures) => string }) {
@@ -78,7 +76,9 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
   const [shown, more] = useFirst(rules, 20);
   function onTheMap(rule: Rule): string {
     const filters = itemsOf(rule).map((it) => [FILTERS[it.subject], it.value]);
-    return mapLink({ ...state, ...Object.fromEntries(filters), from: test_from, to: last_day });
+    const codes = itemsOf(rule).flatMap((it) => (it.subject === "method" ? [it.value] : []));
+    const mo = [state.mo, ...codes].filter(Boolean).join();
+    return mapLink({ ...state, ...Object.fromEntries(filters), mo, from: test_from, to: last_day });
   }
   return (
     <>
@@ -121,12 +121,8 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
                 <Pair name="Confidence" rule={rule} write={(it) => percent(it.confidence)} />
                 <Pair name="Lift" rule={rule} write={(it) => `${it.lift.toFixed(1)}×`} />
                 <td class="number">
-                  <a
-                    class="link"
-                    href={onTheMap(rule)}
-                    aria-label={`${mapText(rule)}: ${rule.sentence}`}
-                  >
-                    {mapText(rule)}
+                  <a class="link" href={onTheMap(rule)} aria-label={`Map: ${rule.sentence}`}>
+                    Map
                   </a>
                 </td>
               </tr>
@@ -138,8 +134,8 @@ function Found({ found, view }: { found: Rules; view: ReturnType<typeof useRules
             “Was” gives the earlier period. Support is the share of all incidents that fit the whole
             rule. Confidence is the first figure in the sentence, and lift is how many times the
             second it is. A rule is listed only if each of its conditions matters. It shows what
-            goes together, and not why. The map cannot filter by MO, and goes by the start of a time
-            window, so its counts can differ.
+            goes together, and not why. The map goes by the start of a time window, so its counts
+            can differ.
           </p>
         </>
       )}
