@@ -17,7 +17,7 @@ from beatcast.accounts.tokens import create_token
 from beatcast.accounts.users import add_user
 from beatcast.analysis.projection import Projection
 from beatcast.cli.common import opened
-from beatcast.disclosure import explanations, forecasts
+from beatcast.disclosure.forecasting import explanations, forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.domain import OPERATOR, ForecastRequest, Method, Point, Role
 from beatcast.store.agency import get_agency

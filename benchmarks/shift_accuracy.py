@@ -10,7 +10,7 @@ from common import DATA, measure, scratch_home
 from beatcast.analysis.aoristic import week_hours_by
 from beatcast.analysis.bootstrap import difference_interval
 from beatcast.cli.common import operator_gate
-from beatcast.disclosure import forecasts
+from beatcast.disclosure.forecasting import forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.patrol.scope import planned_incidents
 from beatcast.disclosure.policy import Permission

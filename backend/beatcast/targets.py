@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from beatcast.domain import ForecastRequest, fold
 from beatcast.errors import NotFound, Refusal
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.offences import Offence
 
 
@@ -44,9 +44,7 @@ def order_forecast(
     offences: Sequence[Offence],
     districts: Sequence[str] | None,
 ) -> ForecastOrder:
-    last_day = get_agency(session).last_day
-    if last_day is None:
-        raise Refusal("There are no incidents yet. Import an export first.")
+    last_day = data_span(session).last
     if request.offence:
         name, ids = offences_named(request.offence, offences)
     else:

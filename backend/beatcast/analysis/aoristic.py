@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from beatcast.analysis.arrays import Floats, Ints
-from beatcast.week import HOUR, WEEK, in_week
+from beatcast.analysis.week import HOUR, WEEK, in_week
 
 WEEK_HOURS = 168
 

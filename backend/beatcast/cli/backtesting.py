@@ -9,15 +9,15 @@ import polars as pl
 
 from beatcast.analysis.projection import Projection
 from beatcast.cli.common import say, write_private
-from beatcast.disclosure.backtests import (
+from beatcast.disclosure.counts import as_squares
+from beatcast.disclosure.forecasting.backtests import (
     BacktestDetail,
     BacktestRequest,
     backtest_detail,
     plan_backtest,
 )
-from beatcast.disclosure.counts import as_squares
-from beatcast.disclosure.forecast_exports import hotspot_feature
-from beatcast.disclosure.forecasts import with_degrees
+from beatcast.disclosure.forecasting.forecast_exports import hotspot_feature
+from beatcast.disclosure.forecasting.forecasts import with_degrees
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
 from beatcast.errors import Refusal

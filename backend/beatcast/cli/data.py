@@ -84,7 +84,7 @@ def import_(
     file: Path, columns: tuple[str, ...], rejected: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Import an export of incidents, all of it or nothing."""
-    from beatcast.disclosure.imports import export_rejected
+    from beatcast.disclosure.admin.imports import export_rejected
     from beatcast.ingest.importing import import_file
 
     chosen = ImportOptions(columns=dict(map(_role_and_name, columns)), **options)
@@ -156,7 +156,7 @@ def layers() -> None:
 @click.option("--crs", metavar="CODE", help="The coordinate system, if the file names none.")
 def load(file: Path, **options: Any) -> None:
     """Load layers from a GeoPackage, GeoJSON or zipped shapefile."""
-    from beatcast.disclosure.setup import load_layers
+    from beatcast.disclosure.admin.setup import load_layers
 
     with operator_gate() as gate, file.open("rb") as stream:
         report = load_layers(
@@ -168,7 +168,7 @@ def load(file: Path, **options: Any) -> None:
 @layers.command("list")
 def list_() -> None:
     """List the loaded layers."""
-    from beatcast.disclosure.setup import context
+    from beatcast.disclosure.admin.setup import context
 
     with operator_gate() as gate:
         for layer in context(gate).layers:
@@ -179,7 +179,7 @@ def list_() -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove a layer."""
-    from beatcast.disclosure.setup import remove_layer
+    from beatcast.disclosure.admin.setup import remove_layer
 
     with operator_gate() as gate:
         remove_layer(gate, name)

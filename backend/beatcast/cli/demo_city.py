@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from beatcast.accounts.credentials import readable_secret
 from beatcast.accounts.users import add_user, recover_user
 from beatcast.cli.common import say
-from beatcast.disclosure import forecasts
+from beatcast.disclosure.forecasting import forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.domain import OPERATOR, ForecastRequest, ImportOptions, JobState, LayerKind, Role
 from beatcast.errors import Unavailable

@@ -29,7 +29,7 @@ def explain(
     **options: Any,
 ) -> None:
     """Say why a cell's forecast is what it is. The forecast is made if none is stored."""
-    from beatcast.disclosure import explanations, forecasts
+    from beatcast.disclosure.forecasting import explanations, forecasts
     from beatcast.store.forecasts import find_current
     from beatcast_worker.tasks.forecast import make_forecast
 

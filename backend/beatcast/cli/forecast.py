@@ -16,7 +16,6 @@ from beatcast.errors import Refusal
 if TYPE_CHECKING:
     from beatcast.disclosure.gate import Gate
 
-DATE = click.DateTime(["%Y-%m-%d"])
 METHOD = click.Choice([method.value for method in Method])
 AS_OF = click.option(
     "--as-of",
@@ -72,7 +71,7 @@ def given_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def write_files(gate: "Gate", forecast_id: int, output: Path | None, hotspots: Path | None) -> None:
-    from beatcast.disclosure.forecast_exports import export_cells, export_hotspots
+    from beatcast.disclosure.forecasting.forecast_exports import export_cells, export_hotspots
 
     if output:
         write_private(output, export_cells(gate, forecast_id))
@@ -96,7 +95,7 @@ def forecast(
     **options: Any,
 ) -> None:
     """Forecast where incidents will be, and store the result for the map."""
-    from beatcast.disclosure import forecast_exports, forecasts
+    from beatcast.disclosure.forecasting import forecast_exports, forecasts
     from beatcast_worker.tasks.forecast import make_forecast
 
     request = ForecastRequest(**given_options(options))
@@ -158,7 +157,7 @@ def backtest(
 ) -> None:
     """Compare methods on the past, and store the result for the Models page."""
     from beatcast.cli.backtesting import leaderboard, run_here
-    from beatcast.disclosure.backtests import BacktestRequest
+    from beatcast.disclosure.forecasting.backtests import BacktestRequest
 
     request = BacktestRequest(**given_options(options))
     with operator_gate() as gate:

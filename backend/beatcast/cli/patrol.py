@@ -1,14 +1,13 @@
 """Commands that plan patrols."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import click
 
-from beatcast.cli.common import operator_gate, say, step_printer
-from beatcast.cli.forecast import DATE
+from beatcast.cli.common import Date, operator_gate, say, step_printer
 from beatcast.disclosure.policy import Permission
 from beatcast.errors import Refusal
 
@@ -23,7 +22,7 @@ def patrol() -> None:
 
 
 @patrol.command()
-@click.option("--date", "day", type=DATE, required=True, metavar="DATE", help="When it starts.")
+@click.option("--date", "day", type=Date(), required=True, help="When it starts.")
 @click.option(
     "--start",
     type=click.DateTime(["%H:%M"]),
@@ -38,7 +37,7 @@ def patrol() -> None:
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="Default: a new random one.")
 @click.option("--json", "as_json", is_flag=True, help="Print the visits as JSON.")
 def plan(
-    day: datetime,
+    day: date,
     start: datetime,
     hours: float,
     units: int,
@@ -66,10 +65,10 @@ def plan(
     with operator_gate() as gate:
         session = gate.open(Permission.EDIT_PLANS)
         zone = get_agency(session).timezone
-        starts = instant(day.date(), f"{start:%H:%M}", zone)
+        starts = instant(day, f"{start:%H:%M}", zone)
         ends = starts + timedelta(minutes=round(hours * 60))
         name = f"{start:%H:%M}–{ends.astimezone(ZoneInfo(zone)):%H:%M}"
-        duty = Duty(district=district, day=day.date(), shift=name, starts=starts, ends=ends)
+        duty = Duty(district=district, day=day, shift=name, starts=starts, ends=ends)
         earlier = plans_of_shift(session, district, duty.day, name)
         marks = earlier[-1].wishes["marks"] if earlier else standing_vetoes(session, duty)
         wishes = Wishes(cars=units, minutes=minutes, marks=marks)
@@ -95,7 +94,7 @@ def plan(
 
 def _forecast_for(gate: "Gate", duty: "Duty") -> int:
     """A stored forecast of all offences that covers the day, or else a new one."""
-    from beatcast.disclosure import forecasts
+    from beatcast.disclosure.forecasting import forecasts
     from beatcast.patrol.plans import forecasts_for
     from beatcast.targets import default_request
 

@@ -12,8 +12,7 @@ from beatcast.analysis.squares import Squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.trends.arrivals import Arrivals
-from beatcast.disclosure.trends.scope import data_span
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.counts import count_by
 from beatcast.store.incidents import Incident, Selection
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import shapely
@@ -85,7 +84,7 @@ def narrowed(
             # A border through a cell would tell in which part of it an incident lies.
             areas.append(district_area(session, agency, [wanted.district]))
     if wanted.arrived_since:
-        midnight = datetime.combine(wanted.arrived_since, time(), ZoneInfo(agency.timezone))
+        midnight = datetime.combine(wanted.arrived_since, time(), agency.zone)
         first = session.scalar(select(func.min(Import.id)).where(Import.made_at >= midnight))
         selection = replace(selection, first_import=first or 2**31 - 1)
     parts = re.split("[,;|]", (wanted.mo or "").lower())
@@ -117,7 +116,7 @@ def drawn_area(agency: Agency, corners: str) -> BaseGeometry:
 
 def district_area(session: Session, agency: Agency, names: list[str]) -> BaseGeometry:
     """In the agency's metres."""
-    projection = Projection(agency.srid or 3857)
+    projection = agency.projection
     shapes = [d.geometry for d in shapes_of(session, LayerKind.DISTRICTS) if d.name in names]
     return shapely.union_all([_solid(projection.shape_in_metres(shape)) for shape in shapes])
 

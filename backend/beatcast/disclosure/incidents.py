@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 import polars as pl
 from pydantic import BaseModel, Field
@@ -106,8 +105,7 @@ def shown(gate: Gate, records: Sequence[Record]) -> Listed:
     summary = f"Listed {len(records)} {'exact' if is_exact else 'masked'} records"
     gate.audit(Action.LIST, summary, [record.case_id for record in records])
     if is_exact:
-        zone = ZoneInfo(get_agency(session).timezone)
-        return [exact_record(gate, record, zone) for record in records]
+        return [exact_record(gate, record) for record in records]
     rows = pl.DataFrame(
         [
             (gate.labels[r.offence_id], r.occurred, r.occurred_precision.value, r.x, r.y)
@@ -133,7 +131,6 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
     if not records:
         raise NotFound("There is no such case among those you may see.")
     gate.audit(Action.OPEN, "Opened a case", [records[0].case_id or str(key)])
-    zone = ZoneInfo(get_agency(session).timezone)
 
     def opened(record: Record) -> OpenedRecord:
         text = gate.vault.decrypt(record.details).decode() if record.details else ""
@@ -142,7 +139,7 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
         narratives = dict.fromkeys(row.pop("") for row in rows if "" in row)
         source = session.get_one(Import, record.import_id)
         return OpenedRecord(
-            **dict(exact_record(gate, record, zone)),
+            **dict(exact_record(gate, record)),
             unfounded=record.unfounded,
             narrative="\n\n".join(narratives) or None,
             rows=rows,
@@ -154,7 +151,9 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
     return Case(records=list(map(opened, records)), earlier=list(map(opened, earlier)))
 
 
-def exact_record(gate: Gate, record: Record, zone: ZoneInfo) -> ExactIncident:
+def exact_record(gate: Gate, record: Record) -> ExactIncident:
+    zone = get_agency(gate.open(Permission.EXACT_RECORDS)).zone
+
     def written(at: datetime | None, precision: Precision | None) -> str | None:
         length = {Precision.MONTH: 7, Precision.DAY: 10}.get(precision or Precision.MINUTE)
         return at.astimezone(zone).isoformat(timespec="minutes")[:length] if at else None

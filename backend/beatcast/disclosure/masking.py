@@ -3,7 +3,6 @@
 import polars as pl
 from sqlalchemy.orm import Session
 
-from beatcast.analysis.projection import Projection
 from beatcast.domain import CELL_METRES, Precision
 from beatcast.ingest.reading.times import as_text
 from beatcast.store.agency import get_agency
@@ -17,9 +16,7 @@ def masked(session: Session, rows: pl.DataFrame) -> pl.DataFrame:
     agency = get_agency(session)
     rows = rows.with_columns(pl.col("x", "y") // CELL_METRES * CELL_METRES)
     cells = rows.select("x", "y").drop_nulls().unique()
-    centres = Projection(agency.srid or 3857).points(
-        cells["x"] + CELL_METRES / 2, cells["y"] + CELL_METRES / 2
-    )
+    centres = agency.projection.points(cells["x"] + CELL_METRES / 2, cells["y"] + CELL_METRES / 2)
     # The street is the centre's: the incident's own would narrow down the cell.
     streets = [street for street, _ in nearest_streets(session, centres.tolist())]
     cells = cells.with_columns(

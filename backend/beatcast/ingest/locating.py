@@ -21,7 +21,7 @@ POINT = ["longitude", "latitude"]
 def locate(session: Session, agency: Agency, points: pl.DataFrame) -> pl.DataFrame:
     """Each distinct point with its x, y and district, or with why it is `unlocated`."""
     points = points.select(POINT).drop_nulls().unique()
-    projection = Projection(agency.srid or 3857)
+    projection = agency.projection
     x, y = projection.to_metres(points["longitude"], points["latitude"])
     area = projection.shape_in_metres(agency.outline or shapely.Polygon())
     inside = shapely.intersects_xy(with_border(area), x, y)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from beatcast.domain import Day, Strict, Text
+from beatcast.domain import Day, Latitude, Longitude, Strict, Text
 from beatcast.errors import Refusal
 from beatcast.patrol.places import Position
 from beatcast.patrol.problem import FIRST_DRIVE, LEAST_MINUTES, SHORTEST_VISIT
@@ -20,8 +20,8 @@ MOST_MINUTES_IN_ALL = 12_000
 class NewMark(Strict):
     """A pinned place is visited at least once, and a vetoed one never."""
 
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-90, le=90)
+    longitude: Longitude
+    latitude: Latitude
     kind: Literal["pin", "veto"]
     reason: Text = ""
     until: Day | None = Field(None, description="New plans up to this day start with the veto.")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -66,7 +65,7 @@ class Scorer:
 
     def _can_score(self, plan: Plan) -> bool:
         ends = plan.replaced_from or plan.ends
-        last = (ends - MINUTE).astimezone(ZoneInfo(self._territory.agency.timezone)).date()
+        last = (ends - MINUTE).astimezone(self._territory.agency.zone).date()
         return bool(plan.issued_at) and plan.begins < ends and last <= self._territory.last_day
 
     def _during(self, plan: Plan) -> Ints:

@@ -9,8 +9,11 @@ from shapely.geometry.base import BaseGeometry
 from sqlalchemy import ARRAY, Date, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from beatcast.analysis.periods import Span
+from beatcast.analysis.projection import Projection
 from beatcast.errors import Refusal
 from beatcast.store.database import Base
+from beatcast.store.incidents import Selection
 
 
 class Agency(Base):
@@ -43,8 +46,17 @@ class Agency(Base):
     def outline(self, shape: BaseGeometry | None) -> None:
         self.area = None if shape is None else from_shape(shape, srid=4326)
 
+    @property
+    def projection(self) -> Projection:
+        """Until the first place has fixed one there is nothing to project, so any will do."""
+        return Projection(self.srid or 3857)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
     def today(self) -> date:
-        return datetime.now(ZoneInfo(self.timezone)).date()
+        return datetime.now(self.zone).date()
 
 
 def find_agency(session: Session) -> Agency | None:
@@ -61,6 +73,15 @@ def get_agency(session: Session) -> Agency:
             "on the Data page or with `beatcast init --timezone ZONE`."
         )
     return agency
+
+
+def data_span(session: Session, within: Selection | None = None) -> Span:
+    """The days that the data covers. Cut to a selection's dates, it may hold none."""
+    agency = get_agency(session)
+    if agency.first_day is None or agency.last_day is None:
+        raise Refusal("There are no incidents yet. An admin can import an export under Data.")
+    first, last = (within.first_day, within.last_day) if within else (None, None)
+    return Span(max(agency.first_day, first or date.min), min(agency.last_day, last or date.max))
 
 
 def lock_agency(session: Session, *, wait: bool = True) -> Agency:

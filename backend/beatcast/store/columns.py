@@ -11,12 +11,12 @@ from shapely.geometry.base import BaseGeometry
 from sqlalchemy import ColumnElement, String, cast
 from sqlalchemy.orm import Session
 
+from beatcast.analysis.week import in_week
 from beatcast.domain import CELL_METRES, Precision
 from beatcast.store.agency import find_agency
 from beatcast.store.database import read_bulk
 from beatcast.store.incidents import MO_GAP, Incident, Selection
 from beatcast.store.windows import INSTANT, with_whole_ends
-from beatcast.week import in_week
 
 EPOCH = date(1970, 1, 1)
 # A cell's number is its column times this, plus its row.

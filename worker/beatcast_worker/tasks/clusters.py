@@ -14,8 +14,8 @@ from sqlalchemy.orm import Session
 from beatcast.analysis.aoristic import is_timed, week_hours_by
 from beatcast.analysis.area import containing
 from beatcast.analysis.arrays import Floats
-from beatcast.disclosure.patterns import BeatOrder, SpotOrder
-from beatcast.disclosure.surfaces import selected_area
+from beatcast.disclosure.maps.surfaces import selected_area
+from beatcast.disclosure.patterns.clusters import BeatOrder, SpotOrder
 from beatcast.domain import LayerKind, Progress
 from beatcast.errors import Refusal
 from beatcast.findings.clusters import (

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from beatcast.analysis.emerging import CLASSES, classify, mann_kendall
 from beatcast.analysis.getis_ord import gi_star
-from beatcast.disclosure.emerging import FEWEST_STEPS, Class, Emerging, EmergingOrder, Series
-from beatcast.disclosure.surfaces import MOST_CELLS, Ground, peaks, surface
+from beatcast.disclosure.maps.emerging import FEWEST_STEPS, Class, Emerging, EmergingOrder, Series
+from beatcast.disclosure.maps.surfaces import MOST_CELLS, Ground, peaks, surface
 from beatcast.domain import CELL_METRES, Progress
 from beatcast.errors import Refusal
 from beatcast.store.agency import get_agency

@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 from beatcast.analysis.arrays import Ints
 from beatcast.analysis.chains import chains
 from beatcast.analysis.knox import Block, knox
-from beatcast.analysis.projection import Projection
 from beatcast.disclosure.trends.near_repeats import (
     Chain,
     Member,
@@ -19,10 +18,9 @@ from beatcast.disclosure.trends.near_repeats import (
     NearRepeats,
     Pairs,
 )
-from beatcast.disclosure.trends.scope import data_span
 from beatcast.domain import Progress
 from beatcast.errors import TooLarge
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.counts import count_by
 from beatcast.store.incidents import Incident
 from beatcast.store.layers import place_names
@@ -87,7 +85,7 @@ def near_repeats(
 
 def _listed(session: Session, rows: pl.DataFrame, links: Ints, days: int) -> list[Chain]:
     """The longest and the latest chains, longest first."""
-    projection = Projection(get_agency(session).srid or 3857)
+    projection = get_agency(session).projection
     positions = projection.points(rows["x"], rows["y"])
     labels = {offence.id: offence.label for offence in all_offences(session)}
     ends = rows.filter(pl.col("size") > 1).group_by("chain").agg(pl.max("size", "index"))

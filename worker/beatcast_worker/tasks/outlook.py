@@ -21,9 +21,9 @@ from beatcast.disclosure.trends.outlook import (
     Outlook,
     OutlookOrder,
 )
-from beatcast.disclosure.trends.scope import data_span
 from beatcast.disclosure.trends.series import PER_YEAR, as_array, lengths_of
 from beatcast.domain import Progress
+from beatcast.store.agency import data_span
 from beatcast.store.vault import Vault
 
 YEARS_LEARNT = 6

@@ -6,8 +6,7 @@ import polars as pl
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
-from beatcast.analysis.projection import Projection
-from beatcast.disclosure.patterns import PatternOrder
+from beatcast.disclosure.patterns.clusters import PatternOrder
 from beatcast.store.agency import get_agency
 from beatcast.store.incidents import Selection
 from beatcast.store.layers import place_names
@@ -20,7 +19,7 @@ class Reader:
     def __init__(self, session: Session, vault: Vault, order: PatternOrder) -> None:
         self.session, self._vault, self.order = session, vault, order
         self.agency = get_agency(session)
-        self.zone, self.projection = self.agency.timezone, Projection(self.agency.srid or 3857)
+        self.zone, self.projection = self.agency.timezone, self.agency.projection
 
     def read(
         self, selection: Selection, *conditions: ColumnElement[bool], narratives: bool = False

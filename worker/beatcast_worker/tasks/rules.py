@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy.orm import Session
 
-from beatcast.disclosure.patterns import PatternOrder
+from beatcast.disclosure.patterns.clusters import PatternOrder
 from beatcast.domain import Progress
 from beatcast.errors import Refusal
 from beatcast.findings.rules import Rule, Rules

@@ -11,8 +11,8 @@ import polars as pl
 from sqlalchemy.orm import Session
 
 from beatcast.analysis.arrays import Floats, Ints
-from beatcast.disclosure.linking import LearningOrder, SimilarOrder, SuggestionOrder
-from beatcast.disclosure.patterns import PatternOrder
+from beatcast.disclosure.patterns.clusters import PatternOrder
+from beatcast.disclosure.patterns.linking import LearningOrder, SimilarOrder, SuggestionOrder
 from beatcast.domain import Progress
 from beatcast.errors import NotFound
 from beatcast.findings.series import (

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 from xml.etree import ElementTree
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -25,7 +24,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def visit_rows(gate: Gate, plan_id: int, car: int | None = None) -> list[dict[str, Any]]:
     """By car, then by time."""
     plan = scope.get_plan(gate, plan_id)
-    zone = ZoneInfo(get_agency(gate.open(Permission.READ_PLANS)).timezone)
+    zone = get_agency(gate.open(Permission.READ_PLANS)).zone
     places = Outlook(**plan.outlook).places
     return [
         {

@@ -90,7 +90,7 @@ class Week(BaseModel):
 def follow_week(gate: Gate, request: WeekRequest) -> Week:
     session, district = gate.open(Permission.READ_PLANS), scope.district_for(gate, request.district)
     territory, (first, last) = scope.territory_for(gate, district), week_of(request.day)
-    zone, cap = ZoneInfo(territory.agency.timezone), get_rules(session).weekly_cap
+    zone, cap = territory.agency.zone, get_rules(session).weekly_cap
     selection = scope.planned_incidents(gate, district)
     plans = [plan for plan in scope.visible_plans(gate, district, first, last) if plan.issued_at]
     scorer = Scorer(session, territory, selection, plans)

@@ -7,13 +7,13 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 import shapely
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from beatcast.disclosure.forecasts import get_forecast
+from beatcast.disclosure.forecasting.forecasts import get_forecast
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.patrol import scope
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CELL_METRES, Role
+from beatcast.domain import CELL_METRES, Latitude, Longitude, Role
 from beatcast.errors import NotFound
 from beatcast.patrol.orders import Mark, Outlook, Prospect, Resources, Wishes
 from beatcast.patrol.places import Position, Territory, centres_of, key_of
@@ -29,8 +29,8 @@ LEAST_FOR_ODDS = 3
 
 
 class SpotRequest(scope.DayRequest):
-    longitude: float = Field(ge=-180, le=180)
-    latitude: float = Field(ge=-90, le=90)
+    longitude: Longitude
+    latitude: Latitude
 
 
 class Spot(BaseModel):
@@ -106,7 +106,7 @@ def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
     last, begins = last_changed_plan(session, duty.district), duty.begins(datetime.now(UTC))
     of_the_day = scope.visible_plans(gate, duty.district, duty.day, duty.day)
     return ShownShift(
-        **_in_zone(duty, ZoneInfo(get_agency(session).timezone)),
+        **_in_zone(duty, get_agency(session).zone),
         draft=show_plan(gate, plans[-1]) if plans and not plans[-1].issued_at else None,
         issued=show_plan(gate, issued[-1]) if issued else None,
         usual=Resources(**{name: last.wishes[name] for name in dict(USUAL)}) if last else USUAL,
@@ -118,7 +118,7 @@ def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
 
 def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
     territory = scope.territory_for(gate, plan.district)
-    zone, outlook = ZoneInfo(territory.agency.timezone), Outlook(**plan.outlook)
+    zone, outlook = territory.agency.zone, Outlook(**plan.outlook)
     # An offence may have been marked as sensitive since, and anyone's copy may be handed out.
     may_tell = gate.as_role(Role.SUPERVISOR).labels.keys() >= set(outlook.offence_ids)
     has_odds = may_tell and not outlook.is_thin

@@ -11,8 +11,7 @@ from beatcast.analysis.arrays import Floats
 from beatcast.analysis.completeness import LONGEST_DELAY, Completeness, shares_in
 from beatcast.analysis.coverage import reporting_days
 from beatcast.analysis.periods import DAY, Span, periods
-from beatcast.disclosure.trends.scope import data_span
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.incidents import Selection
 from beatcast.store.trends import count_by_delay, count_by_period
 

@@ -12,17 +12,15 @@ from beatcast.analysis.completeness import WHOLE
 from beatcast.analysis.displacement import Z_95, Counts, Difference, weighted_displacement
 from beatcast.analysis.periods import DAY, Span, Unit, periods
 from beatcast.analysis.poisson_z import ENOUGH
-from beatcast.analysis.projection import Projection
 from beatcast.disclosure.filters import Corners, drawn_area
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.trends.arrivals import Arrivals
 from beatcast.disclosure.trends.compstat import Period, period_of
-from beatcast.disclosure.trends.scope import data_span
 from beatcast.disclosure.trends.series import as_array
 from beatcast.domain import Day
 from beatcast.errors import Refusal
-from beatcast.store.agency import Agency, get_agency
+from beatcast.store.agency import Agency, data_span, get_agency
 from beatcast.store.trends import count_by_period, count_unlocated
 
 SMALLEST_SQUARE_METRES = 400
@@ -92,7 +90,7 @@ def evaluate(gate: Gate, request: EvaluationRequest) -> Evaluation:
         it for it in periods(charted, unit) if charted.first <= it.first <= it.last <= charted.last
     ]
     starts = sorted({day for it in (before, during, *steps) for day in (it.first, it.last + DAY)})
-    zones, projection = [], Projection(agency.srid or 3857)
+    zones, projection = [], agency.projection
     for name, shape in _shapes(request, agency).items():
         area = shape.intersection(shapely.from_wkt(selection.area)) if selection.area else shape
         found = count_by_period(session, replace(selection, area=shapely.to_wkt(area, 2)), starts)

@@ -6,10 +6,10 @@ import polars as pl
 from pydantic import BaseModel
 
 from beatcast.analysis.aoristic import spread
+from beatcast.analysis.week import HOUR, WEEK
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.store.memory import summaries
-from beatcast.week import HOUR, WEEK
 
 
 class Hours(BaseModel):

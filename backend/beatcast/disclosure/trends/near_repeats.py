@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from beatcast.disclosure.analyses import Answer, answer
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.trends.scope import data_span
+from beatcast.store.agency import data_span
 from beatcast.store.audit import Action
 from beatcast.store.incidents import Selection
 

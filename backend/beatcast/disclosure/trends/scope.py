@@ -12,14 +12,12 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from beatcast.analysis.periods import Span
 from beatcast.disclosure.areas import NO_DISTRICT
 from beatcast.disclosure.filters import district_area
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES, LayerKind
-from beatcast.errors import Refusal
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.incidents import Selection
 from beatcast.store.layers import district_residents, shapes_of
 from beatcast.store.trends import count_by_period
@@ -108,12 +106,3 @@ def scope_of(gate: Gate, wanted: IncidentFilter) -> Scope:
         districts=districts if len(districts) > 1 and not wanted.district else [],
         by_cell=not gate.may(Permission.EXACT_RECORDS),
     )
-
-
-def data_span(session: Session, within: Selection | None = None) -> Span:
-    """The days that the data covers. Cut to a selection's dates, it may hold none."""
-    agency = get_agency(session)
-    if agency.first_day is None or agency.last_day is None:
-        raise Refusal("There are no incidents yet. An admin can import an export under Data.")
-    first, last = (within.first_day, within.last_day) if within else (None, None)
-    return Span(max(agency.first_day, first or date.min), min(agency.last_day, last or date.max))

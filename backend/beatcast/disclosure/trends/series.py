@@ -15,7 +15,8 @@ from beatcast.disclosure.areas import NO_DISTRICT
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.trends.arrivals import Arrivals
-from beatcast.disclosure.trends.scope import data_span, scope_of
+from beatcast.disclosure.trends.scope import scope_of
+from beatcast.store.agency import data_span
 from beatcast.store.trends import count_unlocated
 
 PER_YEAR: dict[Unit, float] = {"week": 365.25 / 7, "month": 12}

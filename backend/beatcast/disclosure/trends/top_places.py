@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from beatcast.analysis.projection import Projection
 from beatcast.disclosure.counts import Ring, as_squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
@@ -81,7 +80,7 @@ def _described(
     gate: Gate, selection: Selection, top: pl.DataFrame, side: int, total: int
 ) -> list[TopPlace]:
     session = gate.open(Permission.MASKED_RECORDS)
-    projection = Projection(get_agency(session).srid or 3857)
+    projection = get_agency(session).projection
     centres = projection.points(top["x"], top["y"]).tolist()
     rings = projection.rings(as_squares(top, side))[:, :4].tolist()
     top = top.with_columns((pl.col("x", "y") - side / 2).cast(pl.Int64))

@@ -1,7 +1,6 @@
 """Which feeds are due."""
 
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlalchemy.orm import Session
 
@@ -19,7 +18,7 @@ def due_feeds(session: Session) -> list[Feed]:
     agency = find_agency(session)
     if agency is None:
         return []
-    now = datetime.now(ZoneInfo(agency.timezone))
+    now = datetime.now(agency.zone)
     waiting = {upload.feed_id for upload in held_uploads(session)}
     return [feed for feed in all_feeds(session) if feed.id not in waiting and is_due(feed, now)]
 

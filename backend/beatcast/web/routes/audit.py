@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from beatcast.disclosure import audit
+from beatcast.disclosure.admin import audit
 from beatcast.domain import Id
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn

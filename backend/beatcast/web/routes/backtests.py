@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from beatcast.disclosure import backtests, replays
+from beatcast.disclosure.forecasting import backtests, replays
 from beatcast.domain import Day, Id
 from beatcast.web.identity import SignedIn
 

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from beatcast.disclosure import areas, change, counts, emerging, hot_spots, places
+from beatcast.disclosure import areas, counts
 from beatcast.disclosure.analyses import Answer
 from beatcast.disclosure.gate import IncidentFilter
-from beatcast.disclosure.surfaces import Surface
+from beatcast.disclosure.maps import change, emerging, hot_spots, places
+from beatcast.disclosure.maps.surfaces import Surface
 from beatcast.web.identity import SignedIn
 
 router = APIRouter()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from beatcast.disclosure import explanations
+from beatcast.disclosure.forecasting import explanations
 from beatcast.domain import Id, Point
 from beatcast.web.identity import SignedIn
 

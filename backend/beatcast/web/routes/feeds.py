@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from beatcast.disclosure import feeds
+from beatcast.disclosure.admin import feeds
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.domain import Id
 from beatcast.web.identity import SignedIn

@@ -5,8 +5,8 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from beatcast.disclosure import forecast_exports, forecasts
 from beatcast.disclosure.counts import Cell
+from beatcast.disclosure.forecasting import forecast_exports, forecasts
 from beatcast.domain import ForecastRequest, Id, LayerKind, Strict
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from beatcast.disclosure import imports
+from beatcast.disclosure.admin import imports
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.domain import Id, ImportOptions, Text
 from beatcast.web.downloads import download

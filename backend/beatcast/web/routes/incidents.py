@@ -6,7 +6,8 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from beatcast.disclosure import exports, imports, incidents
+from beatcast.disclosure import exports, incidents
+from beatcast.disclosure.admin import imports
 from beatcast.domain import Strict, Text
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn

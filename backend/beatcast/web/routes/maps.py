@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from beatcast.disclosure import basemap
+from beatcast.disclosure.maps import basemap
 from beatcast.domain import LayerKind
 from beatcast.web.colours import Theme
 from beatcast.web.identity import SignedIn

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
-from beatcast.disclosure import classes, linking, patterns, series
 from beatcast.disclosure.analyses import Answer
 from beatcast.disclosure.gate import IncidentFilter
 from beatcast.disclosure.incidents import ExactIncident
+from beatcast.disclosure.patterns import classes, clusters, linking, series
 from beatcast.domain import Id, Strict, Text
 from beatcast.findings.classes import Comparison
 from beatcast.findings.clusters import BeatGroups, Spots
@@ -75,18 +75,18 @@ def get_bulletin(gate: SignedIn, series_id: Id) -> series.Bulletin:
 
 
 @router.post("/patterns/spots")
-def find_clusters(gate: SignedIn, body: patterns.SpotRequest) -> Answer[Spots]:
-    return patterns.hot_spots(gate, body)
+def find_clusters(gate: SignedIn, body: clusters.SpotRequest) -> Answer[Spots]:
+    return clusters.hot_spots(gate, body)
 
 
 @router.post("/patterns/beats")
-def group_beats(gate: SignedIn, body: patterns.BeatRequest) -> Answer[BeatGroups]:
-    return patterns.beat_groups(gate, body)
+def group_beats(gate: SignedIn, body: clusters.BeatRequest) -> Answer[BeatGroups]:
+    return clusters.beat_groups(gate, body)
 
 
 @router.post("/patterns/rules")
 def find_rules(gate: SignedIn, body: IncidentFilter) -> Answer[Rules]:
-    return patterns.rules(gate, body)
+    return clusters.rules(gate, body)
 
 
 @router.post("/patterns/classifier")

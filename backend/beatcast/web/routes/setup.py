@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from beatcast.disclosure import quality, setup
+from beatcast.disclosure.admin import quality, setup
 from beatcast.domain import DateOrder, Id, LayerOptions, Point, Strict, Text
 from beatcast.web.identity import SignedIn
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from beatcast.disclosure import status
+from beatcast.disclosure.admin import status
 from beatcast.web.identity import SignedIn
 
 router = APIRouter()

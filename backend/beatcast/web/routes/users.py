@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from beatcast.disclosure import users
+from beatcast.disclosure.admin import users
 from beatcast.domain import Strict, Text
 from beatcast.web.identity import SignedIn
 

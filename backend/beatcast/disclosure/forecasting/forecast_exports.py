@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from beatcast.analysis.area import containing
 from beatcast.analysis.projection import Projection
 from beatcast.disclosure.counts import Ring
-from beatcast.disclosure.forecasts import forecast_detail, get_forecast, squares
+from beatcast.disclosure.forecasting.forecasts import forecast_detail, get_forecast, squares
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.spreadsheet import safe_csv

@@ -11,9 +11,9 @@ from sqlalchemy import select
 from beatcast import reasons
 from beatcast.analysis.area import with_border
 from beatcast.analysis.projection import Projection
-from beatcast.disclosure import attribution, forecasts
-from beatcast.disclosure.attribution import Attention, WeighedIncident
 from beatcast.disclosure.counts import Cell, as_cells
+from beatcast.disclosure.forecasting import attribution, forecasts
+from beatcast.disclosure.forecasting.attribution import Attention, WeighedIncident
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import Point

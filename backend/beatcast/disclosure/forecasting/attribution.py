@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -23,7 +22,6 @@ from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.incidents import ExactIncident, exact_record
 from beatcast.disclosure.policy import Permission
 from beatcast.store import explanations as stored
-from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
 from beatcast.store.explanations import TokenSet
 from beatcast.store.forecasts import Forecast
@@ -109,14 +107,14 @@ def attention_of(weighed: pl.DataFrame, side: int, labels: dict[int, str]) -> At
 
 def listed(gate: Gate, weighed: pl.DataFrame) -> list[WeighedIncident]:
     session = gate.open(Permission.EXACT_RECORDS)
-    zone, incidents = ZoneInfo(get_agency(session).timezone), []
+    incidents = []
     for part in weighed.iter_slices(500):
         keys = [(UUID(key), offence) for key, offence in part.select("key", "offence_id").rows()]
         query = select(Incident).where(tuple_(Incident.case_key, Incident.offence_id).in_(keys))
         records = {(it.case_key, it.offence_id): it for it in session.scalars(query)}
         incidents += [
             WeighedIncident(
-                **dict(exact_record(gate, records[key], zone)),
+                **dict(exact_record(gate, records[key])),
                 contribution=contribution,
                 metres=round(metres),
             )

@@ -8,9 +8,9 @@ import polars as pl
 from beatcast.analysis.change import change_p
 from beatcast.analysis.neighbourhoods import FALSE_DISCOVERY_RATE, adjusted
 from beatcast.disclosure.gate import Gate
-from beatcast.disclosure.hot_spots import Nearby
+from beatcast.disclosure.maps.hot_spots import Nearby
+from beatcast.disclosure.maps.surfaces import Ground, Surface, left_out, surface
 from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.surfaces import Ground, Surface, left_out, surface
 from beatcast.domain import CELL_METRES, Day
 from beatcast.errors import Refusal
 from beatcast.store.agency import Agency, get_agency

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from beatcast import jobs
 from beatcast.analysis.bootstrap import difference_interval
-from beatcast.disclosure import forecasts
+from beatcast.disclosure.forecasting import forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.disclosure.policy import Permission

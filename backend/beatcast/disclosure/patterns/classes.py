@@ -7,16 +7,14 @@ from datetime import timedelta
 import numpy as np
 from pydantic import BaseModel, Field
 
-from beatcast.analysis.projection import Projection
 from beatcast.disclosure.analyses import Answer, answer
-from beatcast.disclosure.cases import listed_cases
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.incidents import ExactIncident
+from beatcast.disclosure.patterns.cases import listed_cases
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import Day, JobKind, Latitude, Longitude, Strict, Text, fold
-from beatcast.errors import Refusal
 from beatcast.findings.classes import Classifier, ClassifyOrder, Comparison, Doubt, Input, cell_of
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span, get_agency
 from beatcast.store.layers import place_names
 
 MAX_CLASSES = 30
@@ -70,18 +68,16 @@ class ReviewList(BaseModel):
 
 
 def order_classifier(gate: Gate, request: ClassifyRequest) -> ClassifyOrder:
-    agency = get_agency(gate.open(Permission.ANALYSE))
-    if agency.first_day is None or agency.last_day is None:
-        raise Refusal("There are no incidents yet. Import an export first.")
+    data = data_span(gate.open(Permission.ANALYSE))
     recorded = [offence for offence in gate.offences if offence.records]
     coded = [it for it in recorded if not UNCODED.fullmatch(fold(it.group.name))]
     sizes: Counter[str] = Counter()
     for offence in coded:
         sizes[offence.group.name] += offence.records
     classes = [name for name, _ in sizes.most_common(MAX_CLASSES)]
-    tested = min(timedelta(days=364), (agency.last_day - agency.first_day) / 3)
+    tested = min(timedelta(days=364), (data.last - data.first) / 3)
     return ClassifyOrder(
-        test_from=request.test_from or agency.last_day - tested,
+        test_from=request.test_from or data.last - tested,
         districts=None if gate.caller.districts is None else sorted(gate.caller.districts),
         classes=classes + [OTHERS] * (len(sizes) > MAX_CLASSES),
         labels={
@@ -107,7 +103,7 @@ def likely_here(gate: Gate, question: Question) -> Answer[Likely]:
     place, cell = None, ""
     if question.longitude is not None and question.latitude is not None:
         position = (question.longitude, question.latitude)
-        metres = Projection(get_agency(session).srid or 3857).to_metres(*position)
+        metres = get_agency(session).projection.to_metres(*position)
         x, y = np.nan_to_num(metres, posinf=-1, neginf=-1)
         place, cell = place_names(session, [position])[0], str(cell_of(int(x), int(y)))
     asked = {

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from beatcast.disclosure.analyses import Answer, answer
 from beatcast.disclosure.gate import Gate
-from beatcast.disclosure.hot_spots import Nearby
+from beatcast.disclosure.maps.hot_spots import Nearby
+from beatcast.disclosure.maps.surfaces import Peak, Surface
 from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.surfaces import Peak, Surface
 from beatcast.errors import Refusal
 from beatcast.store.agency import Agency, get_agency
 from beatcast.store.incidents import Selection

@@ -14,8 +14,7 @@ from beatcast.analysis.getis_ord import gi_star
 from beatcast.analysis.local_moran import local_moran
 from beatcast.analysis.neighbourhoods import FALSE_DISCOVERY_RATE, adjusted
 from beatcast.disclosure.gate import Gate, IncidentFilter
-from beatcast.disclosure.policy import Permission
-from beatcast.disclosure.surfaces import (
+from beatcast.disclosure.maps.surfaces import (
     MOST_CELLS,
     Ground,
     Surface,
@@ -24,6 +23,7 @@ from beatcast.disclosure.surfaces import (
     spread_over,
     surface,
 )
+from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES
 from beatcast.errors import Refusal
 from beatcast.store.audit import Action

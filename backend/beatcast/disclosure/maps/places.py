@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from beatcast.analysis.periods import Span
-from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
-from beatcast.disclosure import forecasts
 from beatcast.disclosure.counts import Ring, Timeline, as_squares, bucketed
+from beatcast.disclosure.forecasting import forecasts
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import Listed, newest
 from beatcast.disclosure.policy import Permission
@@ -52,7 +51,7 @@ class Place(BaseModel):
 def describe_place(gate: Gate, request: PlaceRequest) -> Place:
     session = gate.open(Permission.MASKED_RECORDS)
     agency, selection = get_agency(session), gate.select(request)
-    projection = Projection(agency.srid or 3857)
+    projection = agency.projection
     x, y = map(float, projection.to_metres(request.longitude, request.latitude))
     if not (0 <= x < 1e8 and 0 <= y < 1e8 and agency.first_day and agency.last_day):
         raise NotFound("That place is outside the study area.")

@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 import shapely
 
-from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
-from beatcast.disclosure import areas, hot_spots
-from beatcast.disclosure.change import Comparison, change
-from beatcast.disclosure.emerging import EmergingRequest, emerging_hot_spots
+from beatcast.disclosure import areas
 from beatcast.disclosure.exports import audit_export, incident_rows
 from beatcast.disclosure.gate import Gate
+from beatcast.disclosure.maps import hot_spots
+from beatcast.disclosure.maps.change import Comparison, change
+from beatcast.disclosure.maps.emerging import EmergingRequest, emerging_hot_spots
+from beatcast.disclosure.maps.surfaces import Surface
 from beatcast.disclosure.policy import MASKING, Permission
 from beatcast.disclosure.spreadsheet import XLSX, Sheet, safe_csv, safe_xlsx
-from beatcast.disclosure.surfaces import Surface
 from beatcast.domain import Day, LayerKind, Role
 from beatcast.errors import Refusal, TooLarge
 from beatcast.store.agency import get_agency
@@ -119,7 +119,7 @@ def _points(table: pl.DataFrame) -> Any:
 
 
 def _squares(gate: Gate, found: Surface) -> Any:
-    projection = Projection(get_agency(gate.open(Permission.BASE_MAP)).srid or 3857)
+    projection = get_agency(gate.open(Permission.BASE_MAP)).projection
     metres = projection.to_metres(found.cells["longitude"], found.cells["latitude"])
     x, y = ((values // found.side + 0.5) * found.side for values in metres)
     return shapely.polygons(projection.rings(Squares(x, y, np.zeros(len(x)), found.side)))

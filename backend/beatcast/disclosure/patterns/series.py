@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy import func, select
 
 from beatcast.analysis.aoristic import week_hours
-from beatcast.disclosure.cases import listed_cases, visible_records
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import ExactIncident
-from beatcast.disclosure.linking import Keys
+from beatcast.disclosure.patterns.cases import listed_cases, visible_records
+from beatcast.disclosure.patterns.linking import Keys
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import Id, Strict
 from beatcast.errors import Conflict, NotFound, TooLarge

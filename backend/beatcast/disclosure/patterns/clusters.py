@@ -9,10 +9,9 @@ from pydantic import BaseModel, Field
 from beatcast.disclosure.analyses import Answer, answer
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
-from beatcast.errors import Refusal
 from beatcast.findings.clusters import BeatGroups, Spots
 from beatcast.findings.rules import Rules
-from beatcast.store.agency import get_agency
+from beatcast.store.agency import data_span
 from beatcast.store.incidents import Selection
 
 SpotSize = Literal["small", "medium", "large"]
@@ -48,9 +47,7 @@ class BeatOrder(PatternOrder):
 
 def order_fields(gate: Gate, wanted: IncidentFilter, days: int | None = None) -> dict[str, Any]:
     """Without dates, the last `days` of the data."""
-    last_day = get_agency(gate.open(Permission.ANALYSE)).last_day
-    if last_day is None:
-        raise Refusal("There are no incidents yet. Import an export first.")
+    last_day = data_span(gate.open(Permission.ANALYSE)).last
     selection = gate.select(wanted)
     if days and not wanted.first_day:
         last_day = wanted.last_day or last_day
@@ -61,7 +58,7 @@ def order_fields(gate: Gate, wanted: IncidentFilter, days: int | None = None) ->
 
 def hot_spots(gate: Gate, request: SpotRequest) -> Answer[Spots]:
     fields = order_fields(gate, request)
-    data_ends = get_agency(gate.open(Permission.ANALYSE)).last_day or date.max
+    data_ends = data_span(gate.open(Permission.ANALYSE)).last
     last_day = min(request.last_day or data_ends, data_ends)
     order = SpotOrder(**fields, last_day=last_day, days=request.days, size=request.size)
     return answer(gate, Permission.ANALYSE, "cluster-spots", order, Spots)

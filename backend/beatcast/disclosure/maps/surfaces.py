@@ -14,7 +14,6 @@ from sqlalchemy.orm import Session
 from beatcast.analysis.arrays import Floats
 from beatcast.analysis.grid import Grid
 from beatcast.analysis.neighbourhoods import Neighbourhoods
-from beatcast.analysis.projection import Projection
 from beatcast.disclosure.filters import district_area
 from beatcast.domain import CELL_METRES, Precision
 from beatcast.errors import Refusal
@@ -62,7 +61,7 @@ def surface(
     if cells.height > MOST_CELLS:
         notes.append(f"Only the {MOST_CELLS:,} most notable squares are drawn. Choose an area.")
         cells = cells.head(MOST_CELLS)
-    projection = Projection(get_agency(session).srid or 3857)
+    projection = get_agency(session).projection
     centres = projection.points(cells["x"], cells["y"])
     x, y = (cells.select("x", "y").mean().row(0)) if cells.height else (0, 0)
     corners = np.column_stack(projection.to_degrees([x, x + side, x], [y, y, y + side]))
@@ -87,7 +86,7 @@ def peaks(session: Session, cells: pl.DataFrame, apart: float, most: int = LISTE
     while is_open.any() and len(rows) < most:
         rows.append(first := int(is_open.argmax()))
         is_open &= (x - x[first]) ** 2 + (y - y[first]) ** 2 > apart**2
-    centres = Projection(get_agency(session).srid or 3857).points(x[rows], y[rows]).tolist()
+    centres = get_agency(session).projection.points(x[rows], y[rows]).tolist()
     found = zip(place_names(session, centres), centres, cells["row"].gather(rows), strict=True)
     return [Peak(name=name, centre=centre, row=row) for name, centre, row in found]
 
@@ -108,7 +107,7 @@ def left_out(session: Session, selection: Selection) -> list[str]:
 def selected_area(session: Session, selection: Selection) -> BaseGeometry:
     """The part of the study area that the selection covers, in metres."""
     agency = get_agency(session)
-    area = Projection(agency.srid or 3857).shape_in_metres(agency.outline or shapely.Polygon())
+    area = agency.projection.shape_in_metres(agency.outline or shapely.Polygon())
     area = shapely.make_valid(area)
     if selection.districts is not None:
         area = area.intersection(district_area(session, agency, list(selection.districts)))

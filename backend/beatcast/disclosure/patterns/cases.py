@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.incidents import ExactIncident, exact_record
 from beatcast.disclosure.policy import Permission
-from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
 from beatcast.store.incidents import Incident
 from beatcast.store.reports import has_key
@@ -31,7 +29,6 @@ def listed_cases(
     """Audited. Cases that the caller may not see are left out."""
     if not (records := visible_records(gate, keys)):
         return []
-    zone = ZoneInfo(get_agency(gate.open(Permission.EXACT_RECORDS)).timezone)
-    cases = [exact_record(gate, record, zone) for record in records]
+    cases = [exact_record(gate, record) for record in records]
     gate.audit(action, summary, [case.id or str(case.key) for case in cases])
     return cases

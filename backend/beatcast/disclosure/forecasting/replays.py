@@ -6,8 +6,8 @@ import polars as pl
 from pydantic import BaseModel
 
 from beatcast.analysis.projection import Projection
-from beatcast.disclosure.backtests import get_backtest
 from beatcast.disclosure.counts import Cell, as_cells, as_squares
+from beatcast.disclosure.forecasting.backtests import get_backtest
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.policy import Permission
 from beatcast.errors import NotFound

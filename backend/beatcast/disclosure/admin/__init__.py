@@ -1,0 +1,1 @@
+"""What the Data and Admin pages show and change."""
