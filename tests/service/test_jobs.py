@@ -51,3 +51,10 @@ def test_the_scheduler_imports_a_watched_folder_and_a_forecast_follows(city, ser
     )
     wait_until(lambda: client.get("/forecasts").json()[0]["origin"] == "2025-01-02")
     assert client.get("/imports").json()[0]["made_by"] == "(feed Records)"
+    # The worker publishes, so nobody need wait for it.
+    wanted = {"method": "count", "publish": True}
+    assert client.post("/forecasts", json=wanted | {"cell": 100}).status_code == 400
+    made = ended(client, client.post("/forecasts", json=wanted).json()["job"]["id"])
+    assert city.api("supervisor").get("/forecasts").json()[0]["id"] == made["result"]["forecast"]
+    (entry, *_) = client.post("/audit/search", json={"action": "publish"}).json()
+    assert (entry["user"], entry["address"]) == ("admin", "127.0.0.1")

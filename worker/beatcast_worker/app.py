@@ -8,6 +8,7 @@ from beatcast.domain import Caller, ImportOptions, JobKind, Progress, Role
 from beatcast.patrol.orders import Order
 from beatcast.patrol.planning import make_plan
 from beatcast.store import uploads
+from beatcast.store.forecasts import publish_forecast
 from beatcast.store.jobs import Job
 from beatcast.targets import ForecastOrder
 from beatcast_worker.runtime import does, installation
@@ -30,8 +31,12 @@ def import_job(session: Session, job: Job, progress: Progress) -> dict[str, Any]
 
 @does(JobKind.FORECAST)
 def forecast_job(session: Session, job: Job, progress: Progress) -> dict[str, Any]:
-    order = ForecastOrder.model_validate(job.params)
-    return {"forecast": make_forecast(session, order, job.made_by, progress).id}
+    order = ForecastOrder.model_validate(job.params, extra="ignore")
+    forecast = make_forecast(session, order, job.made_by, progress)
+    if publisher := job.params.get("publisher"):
+        by = Caller(job.made_by, Role.ANALYST, Role.ANALYST, address=publisher["address"])
+        publish_forecast(session, by, forecast)
+    return {"forecast": forecast.id}
 
 
 @does(JobKind.BACKTEST)

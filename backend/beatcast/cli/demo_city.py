@@ -82,7 +82,8 @@ def _load_incidents(installation: Installation, session: Session) -> None:
 
 
 def _publish_forecast(gate: Gate, session: Session) -> None:
-    requested = forecasts.request_forecast(gate, ForecastRequest())
+    requested = forecasts.request_forecast(gate, ForecastRequest(), publish=True)
+    session.commit()
     if requested.job:
         say("Forecasting the coming week")
         job = session.get_one(Job, requested.job.id)
@@ -92,6 +93,5 @@ def _publish_forecast(gate: Gate, session: Session) -> None:
             return job.state not in ACTIVE
 
         wait_for(has_ended, seconds=300)
-        if job.state is not JobState.DONE or job.result is None:
+        if job.state is not JobState.DONE:
             raise Unavailable(f"The demo's forecast failed. {job.error or 'No worker took it.'}")
-        forecasts.set_published(gate, job.result["forecast"], True)

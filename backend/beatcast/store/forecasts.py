@@ -1,13 +1,14 @@
 """Stored forecasts: a row per cell, and the ranked hotspot boxes."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import polars as pl
 from sqlalchemy import ARRAY, REAL, ForeignKey, Integer, delete, func, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from beatcast.domain import Caller
 from beatcast.reasons import why_unexplained
-from beatcast.store import backtests
+from beatcast.store import audit, backtests
 from beatcast.store.database import Base, copy_in, read_frame
 from beatcast.store.explanations import TokenSet
 
@@ -115,10 +116,12 @@ def find_current(session: Session, request_key: str) -> Forecast | None:
     return session.scalar(query.order_by(Forecast.id.desc()).limit(1))
 
 
-def withdraw_rivals(session: Session, forecast: Forecast) -> None:
+def publish_forecast(session: Session, by: Caller, forecast: Forecast) -> None:
     """Supervisors get one forecast for an offence, period and area."""
     same = {name: getattr(forecast, name) for name in ("offence", "origin", "days", "districts")}
     session.execute(update(Forecast).filter_by(**same).values(published=False))
+    forecast.published, forecast.published_at = True, forecast.published_at or datetime.now(UTC)
+    audit.record(session, by, audit.Action.PUBLISH, f"Published forecast {forecast.id}")
 
 
 def mark_outdated(session: Session, known_day: date) -> None:

@@ -1,6 +1,6 @@
 """Forecasts: which a caller may see, and how much of each."""
 
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import TypeVar
 
 import numpy as np
@@ -27,8 +27,8 @@ from beatcast.store.forecasts import (
     Hotspot,
     Square,
     find_current,
+    publish_forecast,
     squares_of,
-    withdraw_rivals,
 )
 from beatcast.store.layers import place_names, shapes_of
 from beatcast.targets import ForecastOrder, order_forecast
@@ -88,11 +88,16 @@ def order(gate: Gate, request: ForecastRequest) -> ForecastOrder:
     return order_forecast(session, request, recorded, gate.caller.districts)
 
 
-def request_forecast(gate: Gate, request: ForecastRequest) -> Requested:
+def request_forecast(gate: Gate, request: ForecastRequest, *, publish: bool = False) -> Requested:
     session, wanted = gate.open(Permission.RUN_FORECASTS), order(gate, request)
     if stored := find_current(session, wanted.key()):
+        if publish:
+            set_published(gate, stored.id, True)
         return Requested(forecast=stored.id)
     params = wanted.model_dump(mode="json")
+    if publish:
+        _refuse_to_publish(gate, wanted)
+        params["publisher"] = {"address": gate.caller.address}
     job = jobs.submit(session, gate.settings, JobKind.FORECAST, params, gate.caller.name)
     return Requested(job=JobStatus.model_validate(job))
 
@@ -212,18 +217,21 @@ def set_published(gate: Gate, forecast_id: int, published: bool) -> None:
     forecast = get_forecast(gate, forecast_id)
     if not gate.covers(forecast.districts):
         raise Forbidden("This forecast reaches beyond your districts.")
-    if published and any(o.group.sensitive for o in gate.offences if o.id in forecast.offence_ids):
+    if published:
+        _refuse_to_publish(gate, forecast)
+        publish_forecast(session, gate.caller, forecast)
+    else:
+        forecast.published = False
+        gate.audit(Action.PUBLISH, f"Withdrew forecast {forecast_id}")
+
+
+def _refuse_to_publish(gate: Gate, forecast: Forecast | ForecastOrder) -> None:
+    if any(it.group.sensitive for it in gate.offences if it.id in forecast.offence_ids):
         raise Refusal(
             "A forecast of a sensitive offence cannot be published: it points to victims."
         )
-    if published and forecast.cell < CELL_METRES:
+    if forecast.cell < CELL_METRES:
         raise Refusal(f"Only cells of {CELL_METRES} m or more can be published, to mask addresses.")
-    if published:
-        withdraw_rivals(session, forecast)
-    forecast.published = published
-    if published and forecast.published_at is None:
-        forecast.published_at = datetime.now(UTC)
-    gate.audit(Action.PUBLISH, f"{'Published' if published else 'Withdrew'} forecast {forecast_id}")
 
 
 def is_visible(gate: Gate, forecast: Forecast) -> bool:

@@ -4,6 +4,7 @@ import json
 from typing import Literal
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from beatcast.disclosure.counts import Cell
 from beatcast.disclosure.forecasting import forecast_exports, forecasts
@@ -12,6 +13,10 @@ from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn
 
 router = APIRouter(prefix="/forecasts")
+
+
+class NewForecast(ForecastRequest):
+    publish: bool = Field(False, description="Show it to supervisors once it is made.")
 
 
 class Publication(Strict):
@@ -24,8 +29,9 @@ def list_forecasts(gate: SignedIn) -> list[forecasts.ForecastEntry]:
 
 
 @router.post("")
-def request_forecast(gate: SignedIn, body: ForecastRequest) -> forecasts.Requested:
-    return forecasts.request_forecast(gate, body)
+def request_forecast(gate: SignedIn, body: NewForecast) -> forecasts.Requested:
+    request = ForecastRequest(**body.model_dump(exclude={"publish"}))
+    return forecasts.request_forecast(gate, request, publish=body.publish)
 
 
 @router.get("/published")
