@@ -29,9 +29,11 @@ export function Publish({ backtest, trial, onPublished }: Props) {
   async function publish() {
     const { offence, days, cell, placement, coverage, boxes } = backtest;
     const request = { offence, days, cell, placement, coverage, boxes, method: trial.method };
-    const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", request);
+    const asked = await send<{ forecast?: number; job?: Job }>("POST", "/forecasts", {
+      ...request,
+      publish: true,
+    });
     const { forecast } = asked.job ? await action.watch(asked.job.id) : asked;
-    await send("PUT", `/forecasts/${forecast}/published`, { published: true });
     setPublished({ id: forecast, trial: trial.id });
     onPublished();
   }
@@ -68,7 +70,7 @@ export function Publish({ backtest, trial, onPublished }: Props) {
             <p>
               {backtest.offence ?? "All offences"},{" "}
               {period(addDays(last, 1), addDays(last, backtest.days))}, by {name}. It replaces any
-              published forecast of that offence and period. Keep this page open until it is done.
+              published forecast of that offence and period.
             </p>
             {trial.verdict === "worse" && (
               <Notes notes={[`${name} did reliably worse than the plain count map.`]} />
