@@ -1,6 +1,5 @@
 """Counts by district and whole month: all that a viewer sees."""
 
-from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby, product
@@ -111,7 +110,6 @@ class _Table:
         }
         self._parts = set(group_of.values())
         self.groups = sorted(filter(None, self._parts))
-        self._counts: dict[tuple[str, date], Counter[str | None]] = defaultdict(Counter)
         everything = replace(
             gate.select(wanted.model_copy(update={"offence": None, "district": None})),
             offence_ids=[*group_of],
@@ -120,10 +118,14 @@ class _Table:
         )
         if wanted.district in districts:
             everything = replace(everything, districts=[wanted.district])
-        for district, month, offence, count in count_by_district_and_month(
-            session, everything
-        ).rows():
-            self._counts[district or self.rest, month][group_of[offence]] += count
+        group = pl.col("offence_id").replace_strict(group_of, return_dtype=pl.String)
+        found = count_by_district_and_month(session, everything)
+        found = found.group_by(pl.col("district").fill_null(self.rest), "month", group)
+        cells = found.agg(pl.sum("count")).group_by("district", "month").all()
+        self._counts: dict[tuple[str, date], dict[str | None, int]] = {
+            (district, month): dict(zip(groups, counts, strict=True))
+            for district, month, groups, counts in cells.rows()
+        }
 
     def group_named(self, name: str | None) -> str | None:
         """Groups only: a label inside one could be subtracted from it."""
@@ -139,7 +141,8 @@ class _Table:
             cells = list(product(self.areas, months))
             if len(cells) == 12 * len(self.areas) > 0:
                 total = sum(self._count(*cell, group) for cell in cells)
-                is_exact = all(len(set(self.figure(*cell, group))) == 1 for cell in cells)
+                figures = (self.figure(*cell, group) for cell in cells)
+                is_exact = self._is_exact or all(low == high for low, high in figures)
                 count = (
                     total
                     if is_exact
@@ -149,16 +152,17 @@ class _Table:
         return found
 
     def _count(self, area: str, month: date, group: str | None) -> int:
-        return self._counts[area, month][group] if group else self._counts[area, month].total()
+        counts = self._counts.get((area, month), {})
+        return counts.get(group, 0) if group else sum(counts.values())
 
     def figure(self, area: str, month: date, group: str | None) -> Range:
-        counts = self._counts[area, month]
+        count = self._count(area, month, group)
         if self._is_exact:
-            count = self._count(area, month, group)
             return Range(count, count)
-        return (
-            released(counts[group]) if group else released_total([counts[p] for p in self._parts])
-        )
+        if group:
+            return released(count)
+        counts = self._counts.get((area, month), {})
+        return released_total([counts.get(part, 0) for part in self._parts])
 
 
 def _whole_months(first: date | None, last: date | None, wanted: IncidentFilter) -> list[date]:

@@ -5,14 +5,13 @@ filter. A trigger stamps each month in which a record changes, so only those are
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import date
 
 import polars as pl
 from cachetools import LRUCache
-from sqlalchemy import BigInteger, select
+from sqlalchemy import BigInteger, Integer, cast, extract, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from beatcast.store.columns import Columns, month_end, read_month
@@ -33,13 +32,15 @@ class MonthStamp(Base):
     stamp: Mapped[int] = mapped_column(BigInteger)
 
 
-ALL_STAMPS = select(*MonthStamp.__table__.columns).order_by(MonthStamp.month)
+YEAR = cast(extract("year", MonthStamp.month), Integer)
+YEAR_STAMPS = select(YEAR, func.sum(MonthStamp.stamp)).group_by(YEAR).order_by(YEAR.desc())
 
 
 class Year(Columns):
     def __init__(self, stamps: Stamps, rows: pl.DataFrame) -> None:
         super().__init__(rows)
-        self.stamps, self.first, self.last = stamps, min(stamps), month_end(max(stamps))
+        self.stamps, self.stamp = stamps, sum(stamps.values())
+        self.first, self.last = min(stamps), month_end(max(stamps))
 
 
 class Memory:
@@ -53,12 +54,11 @@ class Memory:
 
     def years(self, session: Session, first: date = date.min, last: date = date.max) -> list[Year]:
         """Up to date. The newest come first: after a start, they are wanted soonest."""
-        # Stamps come first: if a month changes before it is read, it is just read once more.
-        stamps: dict[int, Stamps] = defaultdict(dict)
-        for month, stamp in session.execute(ALL_STAMPS).all():
-            stamps[month.year][month] = stamp
-        wanted = [number for number in stamps if first.year <= number <= last.year]
-        return [self._year(session, it, stamps[it]) for it in sorted(wanted, reverse=True)]
+        return [
+            self._year(session, number, stamp)
+            for number, stamp in session.execute(YEAR_STAMPS).all()
+            if first.year <= number <= last.year
+        ]
 
     def remembered(self, key: Hashable, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         with self._summaries_lock:
@@ -69,15 +69,18 @@ class Memory:
                 self._summaries[key] = found
         return found
 
-    def _year(self, session: Session, number: int, stamps: Stamps) -> Year:
+    def _year(self, session: Session, number: int, stamp: int) -> Year:
         with self._reading.setdefault(number, threading.Lock()):
             year = self._years.get(number)
-            if year is None or year.stamps != stamps:
+            if year is None or year.stamp != stamp:
+                # Stamps come first: if a month changes before it is read, it is just read again.
+                query = select(MonthStamp.month, MonthStamp.stamp).where(number == YEAR)
+                stamps = dict(sorted(session.execute(query).tuples()))
                 months = [
                     year.between(month, month_end(month))
-                    if year and year.stamps.get(month) == stamp
+                    if year and year.stamps.get(month) == stamps[month]
                     else read_month(session, month, [])
-                    for month, stamp in stamps.items()
+                    for month in stamps
                 ]
                 year = self._years[number] = Year(stamps, pl.concat(months, rechunk=True))
             return year
@@ -116,7 +119,7 @@ def summaries(
     def summary_of(year: Year) -> pl.DataFrame:
         part = replace(selection, first_day=max(first, year.first), last_day=min(last, year.last))
         # The selection holds the caller's limits, so nobody gets another's summary.
-        key = *year.stamps.values(), repr(part), summarise, arguments
+        key = year.stamp, repr(part), summarise, arguments
         return memory.remembered(key, lambda: summarise(year.matching(part), *arguments))
 
     return pl.concat(map(summary_of, years))

@@ -33,6 +33,7 @@ from beatcast.web.routes import (
     users,
     workbench,
 )
+from beatcast.web.turns import new_turns
 
 API = (
     login,
@@ -66,13 +67,14 @@ def create_app(installation: Installation) -> FastAPI:
     )
     app.state.installation = replace(installation, memory=installation.memory or Memory())
     app.state.login_rate = LoginRate()
+    app.state.turns = new_turns()
     app.state.metrics = Metrics()
     for module in API:
         app.include_router(module.router, prefix="/api/v1", tags=[module.__name__.split(".")[-1]])
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("beatcast_frontend", "static")]))
     errors.install(app)
-    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(Guards, settings=installation.settings)
     app.add_middleware(Measuring, metrics=app.state.metrics)
     return app

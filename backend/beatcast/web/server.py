@@ -1,5 +1,6 @@
 """Runs the web app."""
 
+import gc
 import socket
 import threading
 import time
@@ -20,6 +21,8 @@ REFRESH_SECONDS = 3
 
 def serve(settings: Settings, listener: socket.socket) -> None:
     log_as_json()
+    # asyncio leaves this off for such a socket, and each answer would then wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     memory = Memory()
     installation = replace(Installation.open(settings), memory=memory)
     threading.Thread(target=_keep_fresh, args=(installation, memory), daemon=True).start()
@@ -29,8 +32,12 @@ def serve(settings: Settings, listener: socket.socket) -> None:
         # Addresses can hold case numbers. The audit log is the record of access.
         access_log=False,
         server_header=False,
+        # Longer than proxies and clients keep a connection, or they would send into a closing one.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=3,
     )
+    # The collector would otherwise go through all the loaded libraries again and again.
+    gc.freeze()
     uvicorn.Server(config).run(sockets=[listener])
 
 

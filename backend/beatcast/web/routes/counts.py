@@ -10,8 +10,9 @@ from beatcast.disclosure.gate import IncidentFilter
 from beatcast.disclosure.maps import change, emerging, hot_spots, places
 from beatcast.disclosure.maps.surfaces import Surface
 from beatcast.web.identity import SignedIn
+from beatcast.web.turns import InTurn
 
-router = APIRouter()
+router = APIRouter(dependencies=[InTurn])
 Filter = Annotated[IncidentFilter, Query()]
 Nearby = Annotated[hot_spots.Nearby, Query()]
 

@@ -19,8 +19,9 @@ from beatcast.disclosure.trends import (
 )
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn
+from beatcast.web.turns import InTurn
 
-router = APIRouter(prefix="/trends")
+router = APIRouter(prefix="/trends", dependencies=[InTurn])
 CompStatQuery = Annotated[compstat.CompStatRequest, Query()]
 
 

@@ -8,6 +8,7 @@ from beatcast.disclosure.maps import filter_choices, incident_table, map_exports
 from beatcast.domain import Id
 from beatcast.web.downloads import download
 from beatcast.web.identity import SignedIn
+from beatcast.web.turns import InTurn
 
 router = APIRouter()
 
@@ -23,7 +24,7 @@ def search_layers(gate: SignedIn, body: search.Search) -> list[search.Found]:
     return search.find(gate, body)
 
 
-@router.get("/map/table")
+@router.get("/map/table", dependencies=[InTurn])
 def get_incident_table(
     gate: SignedIn, request: Annotated[incident_table.TableRequest, Query()]
 ) -> incident_table.IncidentTable:
