@@ -120,8 +120,9 @@ class _Table:
             everything = replace(everything, districts=[wanted.district])
         group = pl.col("offence_id").replace_strict(group_of, return_dtype=pl.String)
         found = count_by_district_and_month(session, everything)
-        found = found.group_by(pl.col("district").fill_null(self.rest), "month", group)
-        cells = found.agg(pl.sum("count")).group_by("district", "month").all()
+        found = found.with_columns(group, pl.col("district").fill_null(self.rest))
+        sums = found.group_by("district", "month", "offence_id").agg(pl.sum("count"))
+        cells = sums.group_by("district", "month").all()
         self._counts: dict[tuple[str, date], dict[str | None, int]] = {
             (district, month): dict(zip(groups, counts, strict=True))
             for district, month, groups, counts in cells.rows()

@@ -74,7 +74,7 @@ class Memory:
             year = self._years.get(number)
             if year is None or year.stamp != stamp:
                 # Stamps come first: if a month changes before it is read, it is just read again.
-                query = select(MonthStamp.month, MonthStamp.stamp).where(number == YEAR)
+                query = select(MonthStamp.month, MonthStamp.stamp).where(YEAR.in_([number]))
                 stamps = dict(sorted(session.execute(query).tuples()))
                 months = [
                     year.between(month, month_end(month))

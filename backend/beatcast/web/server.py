@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+import polars as pl
 import uvicorn
 from sqlalchemy.exc import OperationalError
 
@@ -23,6 +24,8 @@ def serve(settings: Settings, listener: socket.socket) -> None:
     log_as_json()
     # asyncio leaves this off for such a socket, and each answer would then wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # The rows are in memory already, and streaming them costs a quarter more.
+    pl.Config.set_engine_affinity("in-memory")
     memory = Memory()
     installation = replace(Installation.open(settings), memory=memory)
     threading.Thread(target=_keep_fresh, args=(installation, memory), daemon=True).start()
