@@ -1,11 +1,12 @@
-"""Map and trend requests, 20 users at once, the default forecast, and a second worker.
+"""Map and trend requests, 20 users at once, the default forecast, a second worker, a backup.
 
-python benchmarks/scale.py INCIDENTS [--home FOLDER] [--only requests|users|forecast|workers]...
+python benchmarks/scale.py INCIDENTS [--home FOLDER] [--only STEP]...
 """
 
 import argparse
 import os
 import random
+import secrets
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ PATHS = (
     "/map/table", "/place", "/trends/series", "/trends/compstat", "/trends/hours",
     "/trends/top-places",
 )  # fmt: skip
+STEPS = ("requests", "users", "forecast", "workers", "backup")
 ROUNDS = 40
 USERS, SECONDS, MEAN_PAUSE = 20, 45, 3
 BACKTEST = {"offence": "Robbery", "periods": 13, "placement": "grid"}
@@ -71,7 +73,7 @@ def users(client: httpx.Client, pause: float) -> None:
             times.append(timed(client, rng, rng.choice(PATHS)))
         return times
 
-    end = time.monotonic() + (SECONDS if pause else SECONDS / 3)
+    end = time.monotonic() + (SECONDS)
     with ThreadPoolExecutor(USERS) as pool:
         times = [value for values in pool.map(browse, range(USERS)) for value in values]
     report(f"{USERS} users, {pause} s between requests", times)
@@ -86,6 +88,15 @@ def backtest(client: httpx.Client) -> float:
     return time.perf_counter() - started
 
 
+def back_up_and_restore(folder: Path) -> None:
+    file = folder / "city.backup"
+    os.environ["BEATCAST_BACKUP_PASSPHRASE"] = secrets.token_hex()
+    print("A backup: {:.0f} s, {:.0f} MB".format(*measure("backup", file)), flush=True)
+    print(f"Its file: {file.stat().st_size / 1e6:,.0f} MB")
+    os.environ["BEATCAST_HOME"] = str(folder / "restored")
+    print("Restoring it: {:.0f} s, {:.0f} MB".format(*measure("restore", file)))
+
+
 def run(size: int, folder: Path, steps: list[str]) -> None:
     home = Path(os.environ["BEATCAST_HOME"])
     if not home.exists():
@@ -93,7 +104,13 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
     if {"requests", "users"} & {*steps}:
         with serving() as address:
             client = client_of("analyst", address)
-            print(f"The first request: {timed(client, random.Random(0), PATHS[0]) / 1000:.1f} s")
+            started = time.perf_counter()
+            for name, first in (
+                ("last year", big_city.LAST.replace(month=1, day=1)),
+                ("ten years", big_city.FIRST),
+            ):
+                client.get(PATHS[0], params={"first_day": first}).raise_for_status()
+                print(f"A map of the {name}: {time.perf_counter() - started:.1f} s after the start")
             print("| Request | Count | Median | 95th percentile | Slowest |")
             if "requests" in steps:
                 requests(client)
@@ -112,18 +129,16 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
             client = client_of("analyst", address)
             client.get("/counts/timeline")
             print(f"A backtest with {workers} at once: {backtest(client):.0f} s", flush=True)
+    if "backup" in steps:
+        back_up_and_restore(folder)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("incidents", type=int)
     parser.add_argument("--home", help="Keep the loaded city here, for the next run.")
-    parser.add_argument("--only", action="append")
+    parser.add_argument("--only", action="append", choices=STEPS)
     arguments = parser.parse_args()
     with scratch_home() as scratch:
         os.environ["BEATCAST_HOME"] = arguments.home or os.environ["BEATCAST_HOME"]
-        run(
-            arguments.incidents,
-            scratch,
-            arguments.only or ["requests", "users", "forecast", "workers"],
-        )
+        run(arguments.incidents, scratch, arguments.only or [*STEPS])

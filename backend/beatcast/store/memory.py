@@ -75,7 +75,7 @@ class Memory:
             if year is None or year.stamp != stamp:
                 # Stamps come first: if a month changes before it is read, it is just read again.
                 query = select(MonthStamp.month, MonthStamp.stamp).where(YEAR.in_([number]))
-                stamps = dict(sorted(session.execute(query).tuples()))
+                stamps = dict(sorted(session.execute(query)))
                 months = [
                     year.between(month, month_end(month))
                     if year and year.stamps.get(month) == stamps[month]
