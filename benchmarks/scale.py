@@ -105,10 +105,8 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
         with serving() as address:
             client = client_of("analyst", address)
             started = time.perf_counter()
-            for name, first in (
-                ("last year", big_city.LAST.replace(month=1, day=1)),
-                ("ten years", big_city.FIRST),
-            ):
+            last_year = big_city.LAST.replace(month=1, day=1)
+            for name, first in (("last year", last_year), ("ten years", big_city.FIRST)):
                 client.get(PATHS[0], params={"first_day": first}).raise_for_status()
                 print(f"A map of the {name}: {time.perf_counter() - started:.1f} s after the start")
             print("| Request | Count | Median | 95th percentile | Slowest |")
