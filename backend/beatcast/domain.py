@@ -237,3 +237,7 @@ def reading_order(name: str) -> list[tuple[int, int, str]]:
     words = re.findall(r"[0-9]{1,9}|[^\W0-9]+", name.casefold())
     numbered = (str(ORDINALS.index(word) + 1) if word in ORDINALS else word for word in words)
     return [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in numbered]
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
