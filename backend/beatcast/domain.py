@@ -240,4 +240,4 @@ def reading_order(name: str) -> list[tuple[int, int, str]]:
 
 
 def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"

@@ -3,7 +3,7 @@
 import { render } from "preact";
 import { send } from "./api";
 import { counted, when } from "./format";
-import { switchTheme, useOverview } from "./session";
+import { may, switchTheme, useOverview } from "./session";
 
 function DataEnds() {
   const { last_day, days_behind, by_month } = useOverview();
@@ -22,7 +22,7 @@ function DataEnds() {
 function Warnings() {
   return useOverview().warnings.map((text) => (
     <p key={text} class="banner warning" role="status">
-      {text}
+      {text} {may("manage_data") && <a href="/data/feeds">See the feeds</a>}
     </p>
   ));
 }

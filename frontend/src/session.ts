@@ -27,6 +27,12 @@ export async function refreshOverview(): Promise<void> {
   changes.dispatchEvent(new Event("change"));
 }
 
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", ({ matches }) => {
+  if (localStorage.getItem("theme")) return;
+  document.documentElement.dataset.theme = matches ? "dark" : "light";
+  changes.dispatchEvent(new Event("change"));
+});
+
 export function switchTheme(): void {
   const root = document.documentElement.dataset;
   root.theme = root.theme === "dark" ? "light" : "dark";

@@ -91,7 +91,7 @@ def test_a_backtest_scores_the_boxes_that_it_writes(city):
 
 
 def test_a_backtest_needs_its_periods_and_some_history(city):
-    assert "leaves 4 whole period(s)" in city.refusal("backtest", "--from", "2024-12-01")
+    assert "leaves 4 whole periods" in city.refusal("backtest", "--from", "2024-12-01")
     assert "at least 28 days of history" in city.refusal("backtest", "--periods", 60)
     assert city.sql("SELECT count(*) FROM backtests") == [(1,)]
 

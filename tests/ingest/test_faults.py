@@ -168,6 +168,21 @@ def test_missing_days_are_not_a_fall_in_crime(agency):
         ) == pytest.approx(70)
 
 
+def test_neither_a_stray_record_nor_half_a_day_is_a_fall_in_crime(agency):
+    def expected():
+        cells = forecast_cells(agency, "--as-of", "2024-05-05")
+        return sum(float(cell["expected"]) for cell in cells)
+
+    days = (date(2024, 3, 1) + timedelta(days=number) for number in range(60))
+    agency.load(table(*(row for day in days for row in spread_rows(50, day.toordinal() * 50, day))))
+    agency.load(table("S1,Theft,2024-05-03,-77,38.9"))
+    assert agency.api().get("/overview").json()["last_day"] == "2024-04-29"
+    assert expected() == pytest.approx(350, rel=0.005)
+    agency.load(table(*spread_rows(8, day="2024-04-30")))
+    assert agency.api().get("/overview").json()["last_day"] == "2024-04-30"
+    assert expected() == pytest.approx(350, rel=0.01)
+
+
 @pytest.mark.parametrize(
     ("label", "sensitive", "police_initiated"),
     [

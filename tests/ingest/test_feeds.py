@@ -11,11 +11,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from beatcast.domain import OPERATOR, ImportOptions
 from beatcast.errors import Refusal
 from beatcast.ingest.feeds import socrata
 from beatcast.ingest.feeds.schedule import is_due
 from beatcast.store.feeds import Feed
+from beatcast.store.uploads import get_upload
 from beatcast_worker.tasks.feeds import run_feed
+from beatcast_worker.tasks.imports import import_upload
 from tests.support import HEADER, spread_rows, table
 
 
@@ -266,9 +269,29 @@ def test_a_suspicious_batch_is_held_until_an_admin_decides(agency, tmp_path, rea
     with pytest.raises(Refusal, match="held for review"):
         fetch(agency)
 
+    status = admin.get("/status").json()
+    assert (status["feeds"][0]["held"], "held for review" in status["problems"][-1]) == (True, True)
+
     admin.delete(f"/uploads/{held['upload']}")
     drop(tmp_path, "mended.csv", table(*night(10)))
     assert (fetch(agency), len(agency.exported())) == (1, 1100)
+
+
+def test_a_held_batch_that_is_let_in_becomes_the_feeds_own(agency, tmp_path):
+    def without_ids(number):
+        return table(*(row.partition(",")[2] for row in night(number)), header=HEADER[5:])
+
+    drop(tmp_path, "first.csv", table(*night(0)))
+    drop(tmp_path, "second.csv", without_ids(1))
+    admin = add_feed(agency, "folder", tmp_path)
+    fetch(agency)
+    (before,) = admin.get("/feeds").json()
+    with agency.installation.session() as session, session.begin():
+        held, vault = get_upload(session, before["held"]["upload"]), agency.installation.vault
+        import_upload(session, vault, OPERATOR, held, ImportOptions(), lambda *_: None)
+    assert admin.get("/feeds").json()[0]["delivered_at"] > before["delivered_at"]
+    drop(tmp_path, "third.csv", without_ids(2))
+    assert fetch(agency) == 1
 
 
 def test_every_page_warns_when_a_feed_has_been_silent_for_three_nights(agency, tmp_path):

@@ -213,7 +213,7 @@ def test_rows_after_the_sample_are_read_alike_and_keep_their_line_numbers(agency
     assert agency.load(table(*rows).replace("\n", "\r\n")) == {"new": 117, "rejected": 3}
     assert agency.sql("SELECT line, reason FROM rejected_rows ORDER BY 1") == [
         (77, "the date cannot be read"),
-        (98, "5 header names stand over a row of 6 fields"),
+        (98, "the header has 5 columns, and the row 6"),
         (113, "there is no date"),
     ]
     assert {row["offence"] for row in agency.exported()} == {"Theft", "Two lines"}

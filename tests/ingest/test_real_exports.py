@@ -9,7 +9,7 @@ EXPECTATIONS = DATA / "exports/expected.json"
 EXPECTED = json.loads(EXPECTATIONS.read_text()) if EXPECTATIONS.exists() else {"absent": None}
 CAUSES = {
     "there are no coordinates": "There are no coordinates",
-    "22 header names stand over rows of 6 fields": "22 header names stand over a row of 6 fields",
+    "22 header names stand over rows of 6 fields": "header has 22 columns, and the row 6",
     "there is no header row": "There is no header row",
 }
 

@@ -36,6 +36,10 @@ def test_who_opened_or_exported_a_case(agency):
     exported = read_csv(admin.post("/audit/export", json={"action": "open"}).text)
     assert [(row["user"], row["case"]) for row in exported] == [("analyst", "00712")]
     admin.post("/cases/seal", json={"id": "c1"})
+    refusals = [it.post("/cases/open", json={"id": "C1"}).text for it in (admin, analyst)]
+    assert ["sealed on" in text for text in refusals] == [True, False]
+    exported = read_csv(admin.post("/audit/export", json={"case": "C2"}).text)
+    assert [row["case"] for row in exported] == ["C2"] * 3
     (listing,) = admin.post("/audit/search", json={"user": "supervisor"}).json()
     assert admin.get(f"/audit/{listing['id']}/cases").json() == ["00712", "C0", "(sealed)", "C2"]
     assert admin.get(f"/audit/{listing['id']}/cases?offset=3").json() == ["C2"]

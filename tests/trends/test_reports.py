@@ -160,6 +160,7 @@ def test_late_reports_and_a_silent_feed_are_no_drop(agency):
 
     def week(**query):
         report = analyst.get("/trends/compstat", params=query).json()
+        assert all(it["flag"] or it["unsure"] for it in report["rows"] if abs(it["z"]) > 3)
         found = report["rows"][0]
         return found["z"], found["flag"], found["unsure"], report["windows"][0]["now"]["state"]
 

@@ -92,7 +92,9 @@ class _Table:
         self._vault = gate.vault
         self._is_exact = gate.may(Permission.SMALL_COUNTS)
         self.months = _whole_months(agency.first_day, agency.last_day, wanted)
-        self.incomplete = sorted({day.replace(day=1) for day in agency.missing_days})
+        # The day before the data begins is missing too, which matters if its month is shown.
+        lacking = [*agency.missing_days, *([agency.first_day - DAY] if agency.first_day else [])]
+        self.incomplete = sorted({day.replace(day=1) for day in lacking} & {*self.months})
         districts = district_residents(session)
         self.areas = {
             name: people for name, people in districts.items() if not limit or name in limit

@@ -14,6 +14,7 @@ from beatcast.disclosure.policy import Permission
 from beatcast.domain import Precision, Unlocated
 from beatcast.errors import Forbidden, NotFound
 from beatcast.ingest.corrections import key_of_case
+from beatcast.store import audit
 from beatcast.store import incidents as stored
 from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
@@ -129,6 +130,10 @@ def open_case(gate: Gate, key: UUID | None, case_id: str | None) -> Case:
     selection = replace(gate.select(IncidentFilter()), case_key=key)
     records = stored.in_order(session, selection, limit=1000)
     if not records:
+        seal = audit.seal_of(session, case_id or "") if gate.may(Permission.READ_AUDIT) else None
+        if seal:
+            day = seal.at.astimezone(get_agency(session).zone).date()
+            raise NotFound(f"This case was sealed on {day} by {seal.actor}.")
         raise NotFound("There is no such case among those you may see.")
     gate.audit(Action.OPEN, "Opened a case", [records[0].case_id or str(key)])
 

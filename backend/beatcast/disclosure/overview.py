@@ -85,11 +85,9 @@ def _feed_warnings(gate: Gate, view: Overview) -> list[str]:
             "The days since are missing, not quiet, and are left out of charts and forecasts."
         )
     if feeds and gate.may(Permission.MANAGE_DATA):
-        warnings += [
-            f"The feed {feed.name} failed. See Data › Feeds." for feed in feeds if feed.error
-        ]
+        warnings += [f"The feed {feed.name} failed." for feed in feeds if feed.error]
         if held_uploads(session):
-            warnings.append("A batch is held for review under Data › Feeds.")
+            warnings.append("A feed's batch is held for review.")
     return warnings
 
 

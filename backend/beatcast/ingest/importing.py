@@ -9,7 +9,15 @@ import polars as pl
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from beatcast.domain import Caller, ColumnRole, ImportCounts, ImportOptions, Progress, Unlocated
+from beatcast.domain import (
+    Caller,
+    ColumnRole,
+    ImportCounts,
+    ImportOptions,
+    Progress,
+    Unlocated,
+    counted,
+)
 from beatcast.errors import NeedsOption, Refusal
 from beatcast.ingest.files.container import damage_explained, size_of
 from beatcast.ingest.locating import POINT, grow_area, locate, relocate
@@ -81,12 +89,13 @@ def import_file(
     if found := places.mark_many_street_points(session, entry.id, STREETS_ON_A_DEFAULT_POINT):
         relocate(session, agency)
         layout.notes.append(
-            f"Addresses on many streets share one point, in {found:,} place(s). Such a point is a "
-            "geocoder's default, so its records stay off maps and forecasts."
+            f"Addresses on many streets share one point, in {counted(found, 'place')}. Such a "
+            "point is a geocoder's default, so its records stay off maps and forecasts."
         )
     if comparison.outdated:
         layout.notes.append(
-            f"Older than the stored version, which was kept: {comparison.outdated:,} record(s)."
+            "Older than the stored version, which was kept: "
+            f"{counted(comparison.outdated, 'record')}."
         )
     incidents_changed(session, agency, since)
     on_the_map = records.filter(pl.col("unlocated").is_null()).select(POINT)

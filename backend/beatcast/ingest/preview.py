@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from beatcast.domain import ColumnRole, DateOrder, ImportOptions
 from beatcast.errors import ImportOption, NeedsOption, Refusal
 from beatcast.ingest.files.container import damage_explained
+from beatcast.ingest.files.table import PROBLEM
 from beatcast.ingest.offences import Labels
 from beatcast.ingest.opening import OpenFile
 from beatcast.ingest.protecting import case_keys
@@ -97,7 +98,9 @@ def _fill(
     preview.notes = layout.notes + Labels(session).news_of(
         rows.filter(pl.col("problem").is_null())["offence"].unique()
     )
-    if rejected := rows["problem"].count():
-        preview.notes.append(f"{rejected:,} of the first {rows.height:,} rows would be rejected.")
+    broken = next(file.batches)[PROBLEM].count()
+    if rejected := rows["problem"].count() + broken:
+        seen = rows.height + broken
+        preview.notes.append(f"{rejected:,} of the first {seen:,} rows would be rejected.")
     if blank := rows["longitude"].null_count():
         preview.notes.append(f"{blank:,} of the first {rows.height:,} rows have no coordinates.")

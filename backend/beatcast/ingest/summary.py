@@ -36,10 +36,13 @@ def incidents_changed(session: Session, agency: Agency, since: date | None) -> N
     precisions = count_by(session, everything, Incident.occurred_precision)
     agency.by_month = bool(precisions.get(Precision.MONTH, 0) > counts.sum() / 2)
     agency.first_day = date.fromordinal(first)
-    agency.last_day = min(date.fromordinal(last), agency.today())
     if agency.by_month:
         agency.first_day = agency.first_day.replace(day=1)
     else:
-        each_day = np.bincount(days, counts)[first : last + 1].astype(int)
-        silent = first + np.flatnonzero(~reporting_days(each_day))
+        reporting = reporting_days(np.bincount(days, counts)[first : last + 1].astype(int))
+        heard = first + int(np.flatnonzero(reporting)[-1])
+        # One thin day may just have begun. After a silence, its records are strays.
+        last = last if last - heard == 1 else heard
+        silent = first + np.flatnonzero(~reporting[: heard - first])
         agency.missing_days = [date.fromordinal(day) for day in silent.tolist()]
+    agency.last_day = min(date.fromordinal(last), agency.today())

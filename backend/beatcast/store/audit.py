@@ -82,6 +82,12 @@ def search(
     return list(session.scalars(query.limit(limit).offset(offset)))
 
 
+def seal_of(session: Session, case: str) -> AuditEvent | None:
+    names_it = AuditEvent.cases.contains([case_token(case)])
+    query = select(AuditEvent).where(names_it, AuditEvent.action == Action.SEAL)
+    return session.scalar(query.order_by(AuditEvent.id).limit(1))
+
+
 def cases_of(session: Session, event_id: int, offset: int, limit: int) -> list[str]:
     query = select(AuditEvent.cases[offset + 1 : offset + limit]).where(AuditEvent.id == event_id)
     found: list[str] | None = session.scalar(query)

@@ -29,6 +29,11 @@ class Feed(Base):
     delivered_at: Mapped[datetime | None]
     error: Mapped[str | None]
 
+    @property
+    def author(self) -> str:
+        """The name on its imports. No user's name has brackets."""
+        return f"(feed {self.name})"
+
 
 def all_feeds(session: Session) -> list[Feed]:
     return list(session.scalars(select(Feed).order_by(Feed.id)))

@@ -23,7 +23,7 @@ function TrackRecord({ forecast }: { forecast: Forecast }) {
   );
   return (
     <>
-      {outcome && (
+      {!!outcome?.incidents && (
         <p>
           Up to {when(outcome.last_day)}, <b>{whole(outcome.hits)}</b> of{" "}
           {counted(outcome.incidents, "incident")} fell in them.

@@ -156,7 +156,11 @@ export function useForecastLayer(
           )}
           <Summary {...context} forecast={forecast} reload={reload} />
           <Ranking
-            title="Hotspot boxes"
+            title={
+              forecast.boxes.some((box, at) => box.rank !== at + 1)
+                ? "Hotspot boxes, by citywide rank"
+                : "Hotspot boxes"
+            }
             unit="Chance of an incident"
             items={forecast.boxes.map((box) => ({
               rank: box.rank,

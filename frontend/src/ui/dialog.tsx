@@ -56,9 +56,11 @@ export function Confirmed({ label, question, consequence, act }: ConfirmedProps)
       </button>
       {asking && (
         <Dialog title={question} onClose={close}>
-          <Form submit={label} onSubmit={() => act().then(close)} beside={keep}>
-            <p>{consequence}</p>
-          </Form>
+          <div class="grave">
+            <Form submit={label} onSubmit={() => act().then(close)} beside={keep}>
+              <p>{consequence}</p>
+            </Form>
+          </div>
         </Dialog>
       )}
     </>

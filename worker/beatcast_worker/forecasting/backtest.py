@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from beatcast.analysis.arrays import Floats
 from beatcast.analysis.coverage import DUE_IN_A_GAP
 from beatcast.analysis.squares import Squares
-from beatcast.domain import Placement, Progress
+from beatcast.domain import Placement, Progress, counted
 from beatcast.errors import Refusal
 from beatcast_worker.forecasting.contract import Fit, Prediction
 from beatcast_worker.forecasting.history import MIN_HISTORY_DAYS, History
@@ -68,7 +68,8 @@ class Period:
         history, notes = self.history, []
         if (lag := history.origin - 1 - history.observed[-1]) > 0:
             notes.append(
-                f"The last {lag} day(s) before the period have no data, and were left out."
+                f"The data is missing or incomplete for {counted(lag, 'day')} before the period. "
+                "That does not count as a quiet spell."
             )
         if len(history.observed) < 182 or len(history.target) < 100:
             notes.append("The history is thin, so the ranking of places is rough.")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from beatcast.analysis.arrays import Floats, Ints
-from beatcast.analysis.coverage import covered_span, reporting_days
+from beatcast.analysis.coverage import covered_span, ends_mid_day, reporting_days
 from beatcast.analysis.grid import Grid
 from beatcast_worker.forecasting.events import Events, Units
 
@@ -58,7 +58,8 @@ class History:
         first, last = covered_span(np.flatnonzero(daily) + start, daily[daily > 0])
         if self.by_month:
             return np.arange(first - 30, last + 1)
-        return first + np.flatnonzero(reporting_days(daily[first - start :]))
+        days = first + np.flatnonzero(reporting_days(daily[first - start :]))
+        return days[:-1] if ends_mid_day(daily[days - start]) else days
 
     @property
     def span(self) -> tuple[int, int]:

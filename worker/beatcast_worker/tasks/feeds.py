@@ -35,7 +35,6 @@ def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -
             if reason := _import_unless_suspicious(session, vault, feed, upload, progress):
                 upload.held_because = reason
                 break
-            feed.delivered_at = datetime.now(UTC)
             imported += 1
             session.commit()
     except Exception as error:
@@ -49,7 +48,7 @@ def run_feed(session: Session, vault: Vault, feed_id: int, progress: Progress) -
 def _import_unless_suspicious(
     session: Session, vault: Vault, feed: Feed, upload: Upload, progress: Progress
 ) -> str | None:
-    by = Caller(f"(feed {feed.name})", Role.ADMIN, Role.ADMIN)
+    by = Caller(feed.author, Role.ADMIN, Role.ADMIN)
     options = ImportOptions.model_validate(feed.options)
     try:
         with session.begin_nested():

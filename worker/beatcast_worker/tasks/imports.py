@@ -1,11 +1,14 @@
 """Imports an uploaded file, and asks for a fresh forecast."""
 
+from datetime import UTC, datetime
+
 from sqlalchemy.orm import Session
 
 from beatcast.domain import Caller, ImportOptions, JobKind, Progress
 from beatcast.errors import Refusal
 from beatcast.ingest.importing import import_file
 from beatcast.jobs import queue
+from beatcast.store.feeds import get_feed
 from beatcast.store.forecasts import find_current
 from beatcast.store.imports import Import
 from beatcast.store.jobs import Job
@@ -25,6 +28,10 @@ def import_upload(
 ) -> Import:
     stream = open_upload(session, vault, upload)
     entry = import_file(session, vault, by, upload.name, stream, options, progress)
+    if upload.feed_id:
+        feed = get_feed(session, upload.feed_id)
+        feed.delivered_at = datetime.now(UTC)
+        entry.made_by += f" {feed.author}" if upload.held_because else ""
     session.delete(upload)
     return entry
 

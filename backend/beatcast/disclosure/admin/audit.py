@@ -85,7 +85,11 @@ def cases_of(gate: Gate, event_id: int, offset: int) -> list[str]:
 
 
 def export(gate: Gate, wanted: AuditSearch) -> bytes:
-    rows = [entry.model_dump(mode="json") for entry in search(gate, wanted, limit=None)]
+    """Each row of a search by case names that case, also where it was one of many."""
+    rows = [
+        entry.model_dump(mode="json") | {"case": entry.case or wanted.case}
+        for entry in search(gate, wanted, limit=None)
+    ]
     gate.audit(Action.EXPORT, f"Exported {len(rows):,} rows of the audit log")
     return safe_csv(
         pl.DataFrame(rows, dict.fromkeys(AuditEntry.model_fields, str) | {"id": int, "cases": int})

@@ -17,6 +17,7 @@ from beatcast.store import operations
 from beatcast.store.feeds import all_feeds
 from beatcast.store.installation import Installation
 from beatcast.store.jobs import ACTIVE, Job
+from beatcast.store.uploads import held_uploads
 
 BACKUP_IS_OLD = timedelta(days=2)
 LISTED_JOBS = 100
@@ -47,6 +48,7 @@ class FeedHealth(BaseModel):
     name: str
     paused: bool
     failed: bool
+    held: bool
     delivered_at: datetime | None
 
 
@@ -75,6 +77,7 @@ def status(gate: Gate) -> Status:
     counts = session.execute(select(Job.state, func.count()).where(of_note).group_by(Job.state))
     newest = select(Job).where(of_note).order_by(Job.state.desc(), Job.id.desc()).limit(LISTED_JOBS)
     processes, backup = operations.living(session), operations.last_backup(session)
+    held, view = {upload.feed_id for upload in held_uploads(session)}, overview(gate)
     found = Status(
         release=version("beatcast"),
         broker_answers=jobs.broker_answers(gate.settings),
@@ -84,15 +87,19 @@ def status(gate: Gate) -> Status:
         job_counts=dict.fromkeys((*ACTIVE, JobState.FAILED), 0) | dict(list(counts)),
         feeds=[
             FeedHealth(
-                name=it.name, paused=it.paused, failed=bool(it.error), delivered_at=it.delivered_at
+                name=it.name,
+                paused=it.paused,
+                failed=bool(it.error),
+                held=it.id in held,
+                delivered_at=it.delivered_at,
             )
             for it in all_feeds(session)
         ],
-        days_behind=overview(gate).days_behind,
+        days_behind=view.days_behind,
         database_bytes=session.scalar(select(func.pg_database_size(func.current_database()))),
         last_backup=backup and LastBackup.model_validate(backup),
     )
-    found.problems = _problems(found)
+    found.problems = _problems(found) + view.warnings
     return found
 
 
@@ -110,7 +117,6 @@ def _problems(status: Status) -> list[str]:
         "The broker cannot be reached. Jobs wait until it is back.": not status.broker_answers,
         "No worker is running, so imports and forecasts wait.": not status.workers,
         "No scheduler is running, so feeds and lost jobs wait.": not status.schedulers,
-        "A feed is failing.": any(feed.failed for feed in status.feeds),
         "There is no backup yet.": backup is None,
         "The last backup is over two days old.": backup
         and datetime.now(UTC) - backup.made_at > BACKUP_IS_OLD,

@@ -12,7 +12,7 @@ from beatcast.disclosure.forecasting import forecasts
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.jobs import JobStatus
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import CellSide, ForecastRequest, JobKind, JobState, Method
+from beatcast.domain import CellSide, ForecastRequest, JobKind, JobState, Method, counted
 from beatcast.errors import NotFound, Refusal
 from beatcast.measures import Scores
 from beatcast.store import jobs as stored_jobs
@@ -83,14 +83,14 @@ def plan_backtest(gate: Gate, request: BacktestRequest) -> Backtest:
     start = request.as_of or order.as_of - length
     if (fitting := max(0, ((agency.last_day - start).days + 1) // request.days)) < request.periods:
         raise Refusal(
-            f"The data ends on {agency.last_day}, which leaves {fitting} whole period(s) from "
-            f"{start}. Test fewer, or start earlier."
+            f"The data ends on {agency.last_day}, which leaves "
+            f"{counted(fitting, 'whole period')} from {start}. Test fewer, or start earlier."
         )
     if start < agency.first_day + timedelta(days=28):
         most = max(0, ((agency.last_day - agency.first_day).days - 27) // request.days)
         raise Refusal(
             f"The data starts on {agency.first_day}, and methods need at least 28 days of history "
-            f"before the first period. At most {most} period(s) fit, ending with the data."
+            f"before the first period. The data has room for {counted(most, 'period')}."
         )
     methods = dict.fromkeys([Method.COUNT, *request.methods])
     wanted = [(method, request.cell) for method in methods]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from beatcast.analysis.completeness import WHOLE, Completeness, State
 from beatcast.analysis.periods import DAY, Span, Window, compstat_windows
-from beatcast.analysis.poisson_z import flag, z_score
+from beatcast.analysis.poisson_z import LIMIT, flag, z_score
 from beatcast.disclosure.areas import NO_DISTRICT
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
@@ -133,6 +133,7 @@ def _row(offence: str | None, area: str | None, window: Window, *sides: tuple[in
     (now, now_share), (before, before_share) = sides
     found = flag(now, before, now_share, before_share)
     lower, higher = (now_share, before_share) if now < before else (before_share, now_share)
+    is_beyond = abs(z_score(now, before)) > LIMIT
     return Row(
         offence=offence,
         area=area,
@@ -141,7 +142,7 @@ def _row(offence: str | None, area: str | None, window: Window, *sides: tuple[in
         before=before,
         z=z_score(now, before),
         flag=found,
-        unsure=not found and now != before and lower < min(higher, WHOLE),
+        unsure=not found and (is_beyond or (now != before and lower < min(higher, WHOLE))),
     )
 
 

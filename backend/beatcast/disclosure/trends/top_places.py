@@ -6,11 +6,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
 
 from beatcast.disclosure.counts import Ring, as_squares
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.domain import CELL_METRES
+from beatcast.patrol.places import Territory
 from beatcast.store.agency import get_agency
 from beatcast.store.audit import Action
 from beatcast.store.counts import count_by_cell
@@ -93,9 +95,7 @@ def _described(
     top = top.join(details, ["x", "y"], maintain_order="left")
     addresses = _addresses(gate, selection, top) if side == 1 else {}
     names = [addresses.get(corner) for corner in top["x", "y"].rows()]
-    streets = iter(
-        place_names(session, [c for c, name in zip(centres, names, strict=False) if not name])
-    )
+    streets = iter(_streets(session, [c for c, it in zip(centres, names, strict=True) if not it]))
     rows = top.with_columns(running=pl.col("count").cum_sum()).iter_rows(named=True)
     return [
         TopPlace(
@@ -111,6 +111,16 @@ def _described(
         )
         for row, name, centre, ring in zip(rows, names, centres, rings, strict=False)
     ]
+
+
+def _streets(session: Session, centres: list[list[float]]) -> list[str | None]:
+    """Places at one crossing are told apart as a patrol plan tells them."""
+    names = place_names(session, centres)
+    if alike := [at for at, name in enumerate(names) if name and names.count(name) > 1]:
+        finer = Territory(session, None).names([(centres[at][0], centres[at][1]) for at in alike])
+        for at, name in zip(alike, finer, strict=True):
+            names[at] = name
+    return names
 
 
 def _addresses(

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from beatcast.domain import ImportCounts
+from beatcast.domain import ImportCounts, counted
 from beatcast.errors import Refusal
 from beatcast.store.agency import get_agency, lock_agency
 from beatcast.store.imports import Import
@@ -20,7 +20,9 @@ class Baseline:
     def __init__(self, session: Session, feed_caller: str) -> None:
         agency = lock_agency(session)
         self._session, self._first_day, self._last_day = session, agency.first_day, agency.last_day
-        earlier = select(Import).where(Import.made_by == feed_caller, ~Import.undone)
+        # A held batch that an admin let in bears both their names.
+        is_ours = Import.made_by.endswith(feed_caller, autoescape=True)
+        earlier = select(Import).where(is_ours, ~Import.undone)
         self._previous = session.scalar(earlier.order_by(Import.id.desc()).limit(1))
         self._usual = self._usually_unlocated = 0
         if agency.last_day:
@@ -53,7 +55,7 @@ class Baseline:
         due = days * self._usual / min(USUAL_DAYS, (self._last_day - self._first_day).days + 1)
         if days > 0 and new < 0.65 * due and 2 * (due**0.5 - new**0.5) > 3:
             raise Refusal(
-                f"It brings {new:,} new records for {days} more day(s), "
+                f"It brings {counted(new, 'new record')} for {counted(days, 'more day')}, "
                 f"where about {due:,.0f} are usual."
             )
 

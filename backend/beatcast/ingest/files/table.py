@@ -89,7 +89,7 @@ class Table:
                 continue
             short = len(cells) < (width if self._keeps_empty_ends else width / 3)
             if short or "".join(cells[width:]).strip():
-                problems[index] = f"{width} header names stand over a row of {len(cells)} fields"
+                problems[index] = f"the header has {width} columns, and the row {len(cells)}"
                 cells[width - 1 :] = [",".join(cells[width - 1 :])]
             cells[:] = (cells + [""] * width)[:width]
         columns = zip(self.header, zip(*(cells for _, cells in rows), strict=True), strict=True)

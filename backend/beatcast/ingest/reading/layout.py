@@ -218,5 +218,6 @@ def _settle_utc(layout: Layout, sample: pl.DataFrame) -> None:
     elif rhythm_hints_utc_is_local(stamps, zone):
         layout.notes.append(
             "The times are marked as UTC and were read so, but their daily rhythm suggests that "
-            "they are local. If so, choose “local although marked UTC” (--utc-is-local)."
+            "they are local. If so, choose “local although marked UTC”, or on the command "
+            "line --utc-is-local."
         )

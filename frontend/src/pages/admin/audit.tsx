@@ -61,12 +61,11 @@ function Cases({ entry }: { entry: Entry }) {
           </span>
         </div>
       )}
-      <p class="muted small">The log keeps numbers in lower case, without leading zeros.</p>
       <Result of={cases}>
         {(numbers) => (
           <ul class="case-numbers">
-            {numbers.map((it) => (
-              <li key={it}>{it}</li>
+            {numbers.map((it, at) => (
+              <li key={at}>{it}</li>
             ))}
           </ul>
         )}

@@ -14,7 +14,10 @@ interface Status {
   workers: { name: string; slots: number; started_at: string }[];
   schedulers: number;
   jobs: (Job & { made_by: string; made_at: string; attempts: number })[];
-  feeds: { name: string; paused: boolean; failed: boolean; delivered_at: string | null }[];
+  feeds: (Record<"paused" | "failed" | "held", boolean> & {
+    name: string;
+    delivered_at: string | null;
+  })[];
   database_bytes: number;
   last_backup: { made_at: string; bytes: number } | null;
 }
@@ -66,9 +69,9 @@ function Feeds({ feeds }: Pick<Status, "feeds">) {
       wraps
       label="Feeds"
       head={["Feed", "State", "Last delivery"]}
-      rows={feeds.map(({ name, paused, failed, delivered_at }) => [
+      rows={feeds.map(({ name, paused, failed, held, delivered_at }) => [
         name,
-        (failed && "Failing") || (paused ? "Paused" : "Working"),
+        (held && "Held for review") || (failed && "Failing") || (paused ? "Paused" : "Working"),
         delivered_at ? instant(delivered_at) : "Never",
       ])}
     />

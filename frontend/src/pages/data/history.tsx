@@ -49,7 +49,8 @@ export default function History() {
                       <b>{entry.file_name}</b>
                     </p>
                     <p class="muted small">
-                      {instant(entry.made_at)} by {entry.made_by}
+                      Import {entry.id}, {instant(entry.made_at)} by{" "}
+                      {entry.made_by.replace(/^\((.*)\)$/, "the $1")}
                     </p>
                     {entry.notes.map((note) => (
                       <p key={note} class="muted small">

@@ -15,11 +15,13 @@ import type { Upload } from "./import";
 function Points({ points }: { points: Position[] }) {
   const spec = useMapSpec().data;
   const data = useMemo(() => ({ points: points.map((position) => ({ position })) }), [points]);
-  // The outer few per cent are left out of the frame, so that one stray cannot empty it.
+  // Points far from the bulk are left out of the frame, so that one stray cannot empty it.
   const [west, east, south, north] = [0, 1].flatMap((axis) => {
     const values = points.map((point) => point[axis] as number).sort((a, b) => a - b);
     const margin = Math.floor(values.length / 50);
-    return [values[margin], values.at(-1 - margin)];
+    const [low = 0, high = 0] = [values[margin], values.at(-1 - margin)];
+    const near = values.filter((it) => Math.abs(it - (low + high) / 2) <= high - low);
+    return [near[0], near.at(-1)];
   }) as [number, number, number, number];
   return (
     <div class="inset">

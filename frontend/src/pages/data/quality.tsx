@@ -111,8 +111,8 @@ function Findings({ report }: { report: Report }) {
       <Card title="Missing days">
         <p>
           {gaps.length
-            ? "Nothing was reported on these days, which is too quiet for chance. Forecasts leave them out."
-            : "There is no silence too long for chance."}
+            ? "Next to nothing was reported on these days, which is too quiet for chance. Forecasts leave them out."
+            : "Up to the day the data ends, there is no silence too long for chance."}
         </p>
         {gaps.length > 0 && (
           <ul>

@@ -42,7 +42,7 @@ function StandOut({ report, view }: { report: Report; view: View }) {
       <h3>
         {counted(flagged.length, "change")} {flagged.length > 1 ? "stand" : "stands"} out{" "}
         <span class="muted">
-          {shown.length < flagged.length && `(the first ${shown.length} here,, all in the tables)`}
+          {shown.length < flagged.length && `(the first ${shown.length} here, all in the tables)`}
         </span>
       </h3>
       <ul class="flags">
