@@ -29,6 +29,9 @@ def test_a_sergeants_week(city, serve, visit):
     sergeant.press("Replan")
     expect(page.locator(".lane")).to_have_count(3)
     expect(places.get_by_role("button", name=pinned)).to_be_visible()
+    sergeant.fill(Cars="2")
+    expect(page.get_by_role("button", name="Issue the plan")).to_have_count(0)
+    sergeant.fill(Cars="3")
     sergeant.press("Issue the plan")
     sergeant.sees("It is frozen")
     sergeant.finds_it_accessible()
@@ -37,7 +40,8 @@ def test_a_sergeants_week(city, serve, visit):
     page.get_by_label("Briefing for").select_option("A page for each car")
     sergeant.sees("Car 3 · Central")
     sergeant.sees("The most harmful come first")
-    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 3
+    for paper in ("Letter", "A4"):
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 3
     assert "<rtept" in sergeant.downloaded("GPX")
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360

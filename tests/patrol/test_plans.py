@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from collections import Counter
 from datetime import date, datetime, timedelta
 from itertools import pairwise
@@ -97,7 +98,7 @@ def test_a_week_of_plans_keeps_to_the_district_the_vetoes_and_the_cap(city):
             assert plan["starts"] < visit["start"] < visit["end"] <= plan["ends"]
             spent[tuple(plan["places"][visit["place"] - 1]["position"])] += visit["minutes"]
     assert 28 < max(spent.values()) <= 40
-    assert "reached the weekly cap" in " ".join(plan["notes"])
+    assert re.search("reached the weekly cap: [^,]+ & ", " ".join(plan["notes"]))
     assert "weekly cap is the limit" in desk.issue(waiting).json()["detail"]
     full = {"position": max(spent, key=spent.get)}
     assert "weekly cap is the limit" in desk.change(waiting, marks=[mark("pin", full)])
@@ -127,7 +128,8 @@ def test_changing_a_plan(city):
     assert "outside Central" in desk.change(plan, marks=[mark("pin", outside)])
     assert "reason" in desk.change(plan, marks=[mark("veto", plan["places"][0], reason=" ")])
     pins = [mark("pin", plan["places"][-1]), mark("pin", plan["runners_up"][-1])]
-    assert "2 places are pinned" in desk.change(plan, cars=1, minutes=15, marks=pins)
+    refusal = desk.change(plan, cars=1, minutes=15, marks=pins)
+    assert "1 car can make 1 visit with them, and 2 places are pinned" in refusal
 
     # Both start from the same version, and both jobs are accepted. Only the first may count.
     mine, theirs = desk.ask(plan, cars=2, marks=pins), colleague.ask(plan, cars=5)
@@ -170,6 +172,7 @@ def test_replanning_during_the_shift(city, monkeypatch):
     # The long stop uses up one car's minutes, and must cost the others nothing.
     long_stop = next(visit for visit in visits[1:] if visit["car"] == 1)
     logs = {visits[0]["id"]: 0, long_stop["id"]: 120, visits[-1]["id"]: 0}
+    early = [visit for visit in visits[:-1] if visit["car"] == 2][-1]
     for number, minutes in logs.items():
         desk.api.put(f"/patrol/visits/{number}", json={"minutes": minutes})
     under_way = visits[len(visits) // 2]
@@ -181,6 +184,11 @@ def test_replanning_during_the_shift(city, monkeypatch):
     assert "has moved on" in desk.issue(stale).json()["detail"]
     assert "already had" in desk.change(stale, minutes=20)
     draft = desk.change(stale)
+    # Done ahead of its time, and after the draft was made.
+    logs[early["id"]] = 16
+    desk.api.put(f"/patrol/visits/{early['id']}", json={"minutes": 16})
+    assert "Car 2 has had minutes logged" in desk.issue(draft).json()["detail"]
+    draft = desk.change(draft)
     assert "rest of the shift" in draft["notes"][0]
     assert desk.issue(draft).status_code == 204
 
@@ -192,6 +200,11 @@ def test_replanning_during_the_shift(city, monkeypatch):
     assert {it["id"]: it["delivered"] for it in old} == dict.fromkeys(begun) | logs
     assert min(visit["start"] for visit in new) > under_way["end"]
     assert {visit["car"] for visit in new} == {2, 3}
+    carried = desk.get("shift", day=DAY, shift="Evening")["carried_over"]
+    assert (under_way["id"], names[under_way["place"] - 1]) in [
+        (it["id"], it["name"]) for it in carried
+    ]
+    assert early["id"] not in [it["id"] for it in carried]
     for car in (2, 3):
         made = [it for it in old + new if it["car"] == car and it["delivered"] != 0]
         used = sum((it["delivered"] or it["minutes"]) + it["travel_minutes"] for it in made)
@@ -255,6 +268,14 @@ def test_following_up(city):
         "in_plan": 2,
     }
 
+    # Imported during the shift, the data cannot reach its end.
+    city.sql("UPDATE imports SET made_at = '2024-12-11 05:08-06'")
+    assert desk.get("week", day=day)["plans"][0]["score"] is None
+    recent = desk.get("recent", day="2024-12-11", shift="Night")
+    assert (recent["since"][:16], recent["until"][:16]) == ("2024-12-08T05:00", "2024-12-11T05:08")
+    city.sql("UPDATE imports SET made_at = '2024-12-11 06:00-06'")
+    assert desk.get("week", day=day)["plans"][0]["score"]["in_plan"] >= 2
+
     desk.api.put(f"/patrol/visits/{plan['visits'][-1]['id']}", json={"minutes": 0})
     first, second = plan["visits"][:2]
     a, b = (plan["places"][visit["place"] - 1]["position"] for visit in (first, second))
@@ -297,7 +318,7 @@ def test_the_command_needs_nothing_but_an_export(agency):
         f"{38.88 + draw.randrange(4) * 0.003:.4f}"
         for n in range(93)
     ]
-    agency.load(table(*rows))
+    agency.load(table(*rows, rows[-9].replace("C", "H", 1).replace("Theft", "Homicide")))
     # The clocks go back in this night.
     command = "patrol plan --date 2024-11-02 --start 22:00 --hours 8 --units 2 --minutes 120 --json"
     result = agency.invoke(*command.split(), "--seed", 5)
@@ -305,6 +326,12 @@ def test_the_command_needs_nothing_but_an_export(agency):
         assert note in result.stderr
     assert agency.run(*command.split(), "--seed", 5) == result.stdout
     assert agency.sql("SELECT count(*) FROM forecasts") == [(1,)]
+    # One homicide outweighs the thefts beside it, but is too little to be named.
+    ((outlook, theft),) = agency.sql(
+        "SELECT outlook, o.id FROM patrol_plans, offences o WHERE label = 'Theft'"
+    )
+    named = {it["main_offence"] for it in outlook["places"] + outlook["runners_up"]}
+    assert named == {theft, None}
     visits = json.loads(result.stdout)["visits"]
     assert [*visits[0]] == ["unit", "start", "minutes", "travel_minutes", "longitude", "latitude"]
     assert {visit["start"][-6:] for visit in visits} == {"-04:00", "-05:00"}

@@ -1,6 +1,6 @@
 from collections import Counter
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -34,6 +34,8 @@ def problems(draw):
         pins=draw(st.integers(0, 2)),
         seed=seed,
     )
+    starts = random.integers(-40, length + 40, draw(st.sampled_from([0, 0, 20]))).tolist()
+    problem = replace(problem, others=[(random.integers(places), at, at + 13) for at in starts])
     by_car = random.permutation(
         [problem.minutes, *random.integers(0, problem.minutes, problem.cars - 1)]
     )
@@ -44,7 +46,9 @@ def problems(draw):
 @given(problems(), st.integers(0, 999))
 def test_no_plan_breaks_a_limit(problem, seed):
     stops = solve(problem, seed)
-    assert bool(stops) == (problem.allowance >= 12).any()
+    assert problem.others or bool(stops) == (problem.allowance >= 12).any()
+    for stop, (place, start, end) in product(stops, problem.others):
+        assert stop.place != place or not start - 30 - stop.minutes < stop.start < end + 30
     assert {stop.car for stop in stops} <= set(range(1, problem.cars + 1))
     for car in {stop.car for stop in stops}:
         own = [stop for stop in stops if stop.car == car]
@@ -60,14 +64,14 @@ def test_no_plan_breaks_a_limit(problem, seed):
         spent[stop.place] += stop.minutes
     assert all(minutes <= problem.allowance[place] for place, minutes in spent.items())
     for a, b in combinations(sorted(stops, key=lambda stop: stop.start), 2):
-        assert a.place != b.place or a.start + a.minutes <= b.start
+        assert a.place != b.place or a.start + a.minutes + 30 <= b.start
 
 
 def test_many_cars_are_all_used_and_never_meet():
     stops = solve(problem_of(np.ones((150, 480)), cars=30, minutes=90, pins=3), 0)
     assert len({stop.car for stop in stops}) == 30
     for a, b in pairwise(sorted(stops, key=lambda stop: (stop.place, stop.start))):
-        assert a.place != b.place or a.start + a.minutes <= b.start
+        assert a.place != b.place or a.start + a.minutes + 30 <= b.start
 
 
 def test_each_car_fills_its_own_minutes():

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from beatcast.domain import Day, Latitude, Longitude, Strict, Text
+from beatcast.domain import Day, Latitude, Longitude, Strict, Text, counted
 from beatcast.errors import Refusal
 from beatcast.patrol.places import Position
 from beatcast.patrol.problem import FIRST_DRIVE, LEAST_MINUTES, SHORTEST_VISIT
@@ -84,7 +84,8 @@ class Order(BaseModel):
         pins = sum(mark.kind == "pin" for mark in self.wishes.marks)
         if length < LEAST_MINUTES:
             raise Refusal(
-                f"The shift's length is the limit: its {length} minutes left hold no visit."
+                f"The shift's length is the limit: no visit fits in the "
+                f"{counted(max(length, 0), 'minute')} left."
             )
         if minutes < LEAST_MINUTES and (had := min(self._spent_by_car())):
             raise Refusal(
@@ -109,8 +110,9 @@ class Order(BaseModel):
             )
         if pins > self.visits:
             raise Refusal(
-                f"The free minutes are the limit: {cars} car(s) can make {self.visits} visit(s) "
-                f"with them, and {pins} places are pinned. Unpin some, or add a car."
+                f"The free minutes are the limit: {counted(cars, 'car')} can make "
+                f"{counted(self.visits, 'visit')} with them, and {pins} places are pinned. "
+                "Unpin some, or add a car."
             )
 
     def _spent_by_car(self) -> list[int]:
@@ -124,7 +126,7 @@ class Prospect(BaseModel):
     name: str
     expected: float
     times_average: float
-    main_offence: int
+    main_offence: int | None
     forecast: int | None
 
 

@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -15,7 +17,9 @@ from beatcast.analysis.projection import Projection
 from beatcast.analysis.squares import Squares
 from beatcast.domain import CELL_METRES, LayerKind
 from beatcast.errors import NotFound, Refusal
+from beatcast.patrol.shifts import instant
 from beatcast.store.agency import get_agency
+from beatcast.store.imports import latest_import
 from beatcast.store.layers import place_names, shapes_of
 
 Position = tuple[float, float]
@@ -54,6 +58,13 @@ class Territory:
         self.name, self.projection = district or "the area", Projection(agency.srid)
         self.outline = outline
         self.area: BaseGeometry = shapely.make_valid(self.projection.shape_in_metres(outline))
+
+    @cached_property
+    def data_ends(self) -> datetime:
+        """With its last day, unless it was imported before that day was over."""
+        midnight = instant(self.last_day + timedelta(days=1), "00:00", self.agency.timezone)
+        newest = latest_import(self._session)
+        return min(midnight, datetime.now(UTC), newest.made_at if newest else midnight)
 
     def metres(self, positions: Sequence[Position]) -> Floats:
         found = self.projection.to_metres(*np.reshape(positions, (-1, 2)).T)

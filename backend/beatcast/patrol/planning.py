@@ -13,7 +13,7 @@ from beatcast.errors import Refusal
 from beatcast.patrol import plans, wording
 from beatcast.patrol.orders import Order, Outlook, Prospect, TrialPlace
 from beatcast.patrol.places import Territory, centres_of
-from beatcast.patrol.problem import SHORTEST_VISIT, Problem, Stop
+from beatcast.patrol.problem import REPEAT_WORTH, SHORTEST_VISIT, Problem, Stop
 from beatcast.patrol.risk import assess
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import MINUTE, week_hours_of, week_of
@@ -29,6 +29,8 @@ WORTH_AT_THE_CAP = 0.5
 RUNNERS_UP = 12
 ONE_CONTROL_IN = 4
 LEAST_TO_RANK = 100
+# Incidents of one offence at a place in the past year, before officers are told to watch for it.
+LEAST_TO_NAME = 3
 STREET_MARGIN_METRES = 1500
 
 
@@ -94,6 +96,9 @@ class Planner:
         taken = plans.minutes_taken(session, territory, duty, order.begins)
         left = self.rules.weekly_cap - np.array([taken[key] for key in risk.keys.tolist()])
         worth = 1 - (1 - WORTH_AT_THE_CAP) * (1 - left / self.rules.weekly_cap)
+        made = plans.visits_made(session, duty, order.begins)
+        visited = territory.keys([visit.position for visit in made])
+        worth = worth * REPEAT_WORTH ** (risk.keys[:, None] == visited).sum(axis=1)
         pinned, vetoed = np.isin(risk.keys, pins), np.isin(risk.keys, vetoes)
         self.capped = left < SHORTEST_VISIT
         self.visits = order.visits
@@ -113,7 +118,17 @@ class Planner:
             cars=wishes.cars,
             minutes=max(order.budgets),
             by_car=order.budgets,
+            others=self._other_visits(session),
         )
+
+    def _other_visits(self, session: Session) -> list[tuple[int, int, int]]:
+        visits = plans.other_visits(session, self.order.duty, self.order.begins)
+        keys, zero = self.territory.keys([at for at, _, _ in visits]), self.order.free_from
+        return [
+            (place, (start - zero) // MINUTE, -((zero - end) // MINUTE))
+            for key, (_, start, end) in zip(keys, visits, strict=True)
+            for place in np.flatnonzero(self.keys == key).tolist()
+        ]
 
     def _trial(self, vault: Vault, unmarked: Flags) -> tuple[Ints, Flags]:
         """The likeliest places, and which are held back. A draw holds all week, for every plan."""
@@ -163,6 +178,8 @@ class Planner:
         shortlisted = min(1, risk.weekly.sum() / (risk.average * squares))
         counted = risk.past_year.sort("count", "weight", descending=True, maintain_order=True)
         incidents = int(counted["count"].sum())
+        top = ranked[: len(visited)]
+        capped = territory.names(territory.positions(risk.keys[top[self.capped[top]]]))
         prospects = self._prospects(np.append(visited, others[:RUNNERS_UP]))
         return Outlook(
             places=prospects[: len(visited)],
@@ -185,9 +202,7 @@ class Planner:
                 *wording.data_notes(
                     risk, territory, self.order.duty.day, incidents < LEAST_TO_RANK
                 ),
-                *wording.limit_notes(
-                    self.problem, stops, int(self.capped[ranked[: len(visited)]].sum())
-                ),
+                *wording.limit_notes(self.problem, stops, capped),
             ],
         )
 
@@ -197,7 +212,8 @@ class Planner:
         average = risk.average * self.expected.sum() / risk.weekly.sum()
         sources = np.unique(risk.sources)
         source = sources[np.argmax(in_shift @ (risk.sources[:, None] == sources), axis=1)]
-        offence = risk.offence_ids[np.argmax(in_shift * self.weights, axis=1)]
+        harm = in_shift * self.weights * (risk.counts[places] >= LEAST_TO_NAME)
+        offence = risk.offence_ids[np.argmax(harm, axis=1)]
         names = self.territory.names(positions)
         return [
             Prospect(
@@ -205,7 +221,7 @@ class Planner:
                 name=names[at],
                 expected=expected,
                 times_average=expected / average,
-                main_offence=offence[at],
+                main_offence=offence[at] if harm[at].any() else None,
                 forecast=int(source[at]) or None,
             )
             for at, expected in enumerate(self.expected[places])

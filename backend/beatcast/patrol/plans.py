@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from beatcast.domain import CELL_METRES
 from beatcast.errors import Conflict, Refusal
 from beatcast.patrol.orders import MOST_MARKS, Mark, Order, Outlook, Wishes
-from beatcast.patrol.places import Territory
+from beatcast.patrol.places import Position, Territory
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import MINUTE, Duty, week_of
 from beatcast.store.agency import get_agency
@@ -106,15 +106,41 @@ def minutes_taken(
     return minutes_by_place(territory, (visit for visit in week if visit.id not in replaced))
 
 
+def other_visits(
+    session: Session, duty: Duty, begins: datetime
+) -> list[tuple[Position, datetime, datetime]]:
+    """Where, from and until when a car is or was due, whatever a new plan for this shift says."""
+    replaced, own = _replaced(session, duty, begins), _in_force(session, duty)
+    found, day = [], timedelta(days=1)
+    for visit in visits_in_force(session, duty.day - day, duty.day + day):
+        if visit.counted_minutes and visit not in replaced:
+            length = visit.counted_minutes * MINUTE
+            # One that was logged ahead of its time may only just have ended.
+            is_early = visit in own and visit.start >= begins
+            start = visit.delivered_at or (begins - length if is_early else visit.start)
+            found.append((visit.position, start, start + length))
+    return found
+
+
+def visits_made(session: Session, duty: Duty, begins: datetime) -> list[Visit]:
+    """Those of the shift that have begun by then or are logged as done, unless they were missed."""
+    kept = (it for it in _in_force(session, duty) if it.start < begins or it.delivered)
+    return [visit for visit in kept if visit.counted_minutes]
+
+
 def begin_at(session: Session, order: Order, now: datetime) -> None:
-    """The visits that have begun by then stand, and count against their cars' free minutes."""
-    order.begins, spent = order.duty.begins(now), Counter[int]()
-    begun = [it for it in _in_force(session, order.duty) if it.start < order.begins]
-    made = [visit for visit in begun if visit.counted_minutes]
-    for visit in made:
+    """The visits made by then stand, and count against their cars' free minutes."""
+    order.begins = order.duty.begins(now)
+    made = visits_made(session, order.duty, order.begins)
+    order.spent = dict(_minutes_by_car(made))
+    order.busy_until = max([order.begins, *(_end(it) for it in made if it.start < order.begins)])
+
+
+def _minutes_by_car(visits: Iterable[Visit]) -> Counter[int]:
+    spent = Counter[int]()
+    for visit in visits:
         spent[visit.car or 0] += visit.counted_minutes + visit.travel_minutes
-    order.spent = dict(spent)
-    order.busy_until = max([order.begins, *map(_end, made)])
+    return spent
 
 
 def issue(session: Session, plan: Plan, by: str, now: datetime) -> None:
@@ -130,6 +156,13 @@ def issue(session: Session, plan: Plan, by: str, now: datetime) -> None:
             "The shift has moved on since this draft was made, so it would change visits that "
             "are over. Replan, then issue it."
         )
+    spent = _minutes_by_car(visits_made(session, duty, plan.begins))
+    for car, minutes in _minutes_by_car(plan.visits).items():
+        if spent[car] + minutes > plan.wishes["minutes"]:
+            raise Refusal(
+                f"Car {car} has had minutes logged since this draft was made, so the draft "
+                "would take it over its free minutes. Replan, then issue it."
+            )
     taken, cap = minutes_taken(session, territory, duty, plan.begins), get_rules(session).weekly_cap
     own, places = minutes_by_place(territory, plan.visits), Outlook(**plan.outlook).places
     for key, place in zip(territory.keys([p.position for p in places]), places, strict=True):

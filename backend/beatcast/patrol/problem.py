@@ -1,7 +1,7 @@
 """One shift's patrol as numbers: what the solver is given, what it returns, and what that is worth.
 
 The shift is cut into equal parts. A visit covers the harm expected at its place in its part, a
-place gets one visit in a part at most, and each car spreads its visits evenly over the parts.
+place's visits fall in parts that lie well apart, and each car spreads its own evenly over them.
 """
 
 from collections.abc import Iterable, Sequence
@@ -18,6 +18,8 @@ LONGEST_VISIT = 16
 # Where a car will be before its first visit is unknown.
 FIRST_DRIVE = 3
 LEAST_MINUTES = SHORTEST_VISIT + FIRST_DRIVE
+# Between visits to one place, by any car. Without it, two short visits would be one long one.
+LEAST_GAP = 30
 MOST_PARTS = 8
 MOST_VISITS_TO_A_PLACE = 3
 REPEAT_WORTH = 0.5
@@ -38,6 +40,7 @@ class Problem:
     """`harm` is by place and minute. `allowance` is what the weekly cap leaves of each place.
 
     `minutes` is the most that a car can give. Where some have less, `by_car` has each one's.
+    `others` are the visits outside this plan, each a place, a start and an end.
     """
 
     harm: Floats
@@ -47,6 +50,7 @@ class Problem:
     cars: int
     minutes: int
     by_car: Sequence[int] = ()
+    others: Sequence[tuple[int, int, int]] = ()
 
     @property
     def budgets(self) -> list[int]:
@@ -69,6 +73,25 @@ class Problem:
     def edges(self) -> Ints:
         parts = -(-self.most_visits // self.visits_per_part)
         return np.linspace(FIRST_DRIVE, self.length, parts + 1).astype(np.int64)
+
+    @cached_property
+    def too_close(self) -> Flags:
+        """By part and part: whether visits to one place in both could lack their gap."""
+        gaps = self.edges[:-1, None] - self.edges[1:]
+        return np.asarray(np.maximum(gaps, gaps.T) < LEAST_GAP)
+
+    @cached_property
+    def windows(self) -> tuple[Ints, Ints]:
+        """By place and part, the first and last minute that keep clear of the other visits."""
+        opens, closes = (
+            np.tile(it, (len(self.harm), 1)) for it in (self.edges[:-1], self.edges[1:])
+        )
+        for place, start, end in self.others:
+            before, after = start - LEAST_GAP, end + LEAST_GAP
+            is_before = before - opens[place] > closes[place] - after
+            closes[place, is_before] = np.minimum(closes[place, is_before], before)
+            opens[place, ~is_before] = np.maximum(opens[place, ~is_before], after)
+        return opens, closes
 
     @cached_property
     def harm_by_part(self) -> Floats:

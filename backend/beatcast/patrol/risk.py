@@ -37,6 +37,8 @@ class Risk:
     keys: Ints
     offence_ids: Ints
     weekly: Floats
+    # By place and offence, in the past year.
+    counts: Ints
     timing: hours.Timing
     # Each offence's forecast, or 0 where it rests on the past record.
     sources: Ints
@@ -95,6 +97,7 @@ def assess(
         keys=keys[kept],
         offence_ids=offence_ids,
         weekly=weekly,
+        counts=_counts(keys[kept], offence_ids, record),
         timing=timing,
         sources=sources,
         average=weekly.sum() * past[inside].sum() / past[kept].sum() / inside.sum(),
@@ -122,6 +125,13 @@ def _forecast_rates(session: Session, forecast: Forecast, grid: Grid, past: Floa
     joined = squares.join(own.with_columns(cell), ["x", "y"], "left", maintain_order="left")
     shared = joined.select(pl.col("expected").fill_null(0) * weight / weight.sum().over("x", "y"))
     return np.asarray(shared.to_series() * 7 / forecast.days)
+
+
+def _counts(keys: Ints, offence_ids: Ints, record: pl.DataFrame) -> Ints:
+    cells, cell = np.unique(record["key"], return_inverse=True)
+    offence = np.searchsorted(offence_ids, record["offence_id"])
+    seen = sparse.csr_array((record["count"].to_numpy(), (cell, offence)))
+    return np.asarray((_same(keys, cells) @ seen).toarray(), np.int64)
 
 
 def _offence_mix(keys: Ints, offence_ids: Ints, record: pl.DataFrame) -> Floats:

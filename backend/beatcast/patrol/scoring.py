@@ -65,8 +65,7 @@ class Scorer:
 
     def _can_score(self, plan: Plan) -> bool:
         ends = plan.replaced_from or plan.ends
-        last = (ends - MINUTE).astimezone(self._territory.agency.zone).date()
-        return bool(plan.issued_at) and plan.begins < ends and last <= self._territory.last_day
+        return bool(plan.issued_at) and plan.begins < ends <= self._territory.data_ends
 
     def _during(self, plan: Plan) -> Ints:
         """The rows in the plan's time. Only its own days are searched: a trial has many plans."""

@@ -11,6 +11,7 @@ from beatcast.analysis.arrays import Ints
 from beatcast.patrol.rules import Shift
 
 MINUTE = timedelta(minutes=1)
+STEP = 5 * MINUTE
 # This close to a shift's end, a supervisor is thinking of the next.
 HANDOVER = timedelta(minutes=100)
 
@@ -28,7 +29,7 @@ class Duty(BaseModel):
         """A plan made during its shift covers what is left, from the next full five minutes."""
         if not self.starts < now < self.ends:
             return self.starts
-        return min(self.ends, now + (self.starts - now) % (5 * MINUTE))
+        return min(self.ends, now + (self.starts - now) % STEP)
 
 
 def instant(day: date, clock: str, zone: str) -> datetime:

@@ -52,7 +52,7 @@ def solve(problem: Problem, seed: int) -> list[Stop]:
     reserved = min(SHORTEST_VISIT + 1, int(np.diff(problem.edges).min()))
     tightest = min(budget for budget in problem.budgets if budget >= LEAST_MINUTES)
     reserved = max(SHORTEST_VISIT, min(reserved, tightest - FIRST_DRIVE))
-    offers = _offers(problem, random)
+    offers = _offers(problem, reserved, random)
     routes = _team_by_team(problem, offers, reserved)
     if not {*np.flatnonzero(problem.pinned)} <= {place for route in routes for place, _ in route}:
         routes = _team_by_team(problem, offers, SHORTEST_VISIT)
@@ -69,7 +69,7 @@ def solve(problem: Problem, seed: int) -> list[Stop]:
     ]
 
 
-def _offers(problem: Problem, random: np.random.Generator) -> list[Offer]:
+def _offers(problem: Problem, length: int, random: np.random.Generator) -> list[Offer]:
     """The best visits, a few times more than the cars can make, and as many in each part.
 
     A place is offered in the part in which it stands out most from the other places. Its own
@@ -86,21 +86,24 @@ def _offers(problem: Problem, random: np.random.Generator) -> list[Offer]:
         for repeat in range(visits[place])
     )
     cars_worth = problem.cars * problem.visits_per_part
-    offers, taken = [], np.zeros(harm.shape, bool)
+    opens, closes = problem.windows
+    offers, taken = [], closes - opens < length
     offered = np.zeros(parts, int)
     for _, place, repeat in wanted[: _offers_needed(problem)]:
-        if problem.pinned[place] and (repeat == 0 or parts < 4):
+        if taken[place].all() or (problem.pinned[place] and (repeat == 0 or parts < 4)):
             continue
         # No part may run ahead of the others, or its cars would have all the best places.
         is_ahead = offered >= (offered.min() // cars_worth + 1) * cars_worth
         part = int(np.argmax(np.where(taken[place], -np.inf, fit[place] - is_ahead * 1e3)))
-        taken[place, part] = True
+        if problem.pinned[place] and (taken[place] | problem.too_close[part]).all():
+            continue
+        taken[place] |= problem.too_close[part]
         offered[part] += 1
         if prize := round(BEST_PRIZE * harm[place, part] * REPEAT_WORTH**repeat):
             offers.append(Offer(prize, place, [part]))
     pins = [
         Offer(PIN_PRIZE, int(place), np.flatnonzero(~taken[place]).tolist())
-        for place in np.flatnonzero(problem.pinned & (visits > 0))
+        for place in np.flatnonzero(problem.pinned & (visits > 0) & ~taken.all(axis=1))
     ]
     return pins + offers
 
@@ -140,13 +143,14 @@ def _routes(problem: Problem, offers: list[Offer], length: int) -> list[Route]:
     slots = problem.visits_per_part * (len(problem.edges) - 1) + 1
     model.AddConstantDimensionWithSlack(1, slots, slots, True, "slot")
     clock, slot = model.GetDimensionOrDie("clock"), model.GetDimensionOrDie("slot")
-    edges, each = problem.edges.tolist(), problem.visits_per_part
+    (opens, closes), each = problem.windows, problem.visits_per_part
     node = 1
     for offer in offers:
         indices = [manager.NodeToIndex(node + at) for at in range(len(offer.parts))]
         model.AddDisjunction(indices, offer.prize)
         for index, at in zip(indices, offer.parts, strict=True):
-            clock.CumulVar(index).SetRange(edges[at], edges[at + 1] - length)
+            first, last = opens[offer.place, at], closes[offer.place, at] - length
+            clock.CumulVar(index).SetRange(int(first), int(last))
             slot.CumulVar(index).SetRange(at * each + 1, (at + 1) * each)
         node += len(indices)
 
@@ -182,7 +186,7 @@ def _timed(
     """Draws lengths and starts. `spare` is each place's minutes beyond its shortest visits."""
     places, parts = np.transpose(route)
     drives = np.append(FIRST_DRIVE, problem.drive[places[:-1], places[1:]])
-    opens, closes = problem.edges[parts], problem.edges[parts + 1]
+    opens, closes = (it[places, parts] for it in problem.windows)
     lengths = np.full(len(route), SHORTEST_VISIT)
 
     def latest_starts() -> Ints:

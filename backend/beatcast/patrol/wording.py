@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from beatcast.domain import counted
 from beatcast.patrol.orders import Order
 from beatcast.patrol.places import Territory
-from beatcast.patrol.problem import LEAST_MINUTES, MOST_VISITS_TO_A_PLACE, Problem, Stop
+from beatcast.patrol.problem import LEAST_GAP, LEAST_MINUTES, MOST_VISITS_TO_A_PLACE, Problem, Stop
 from beatcast.patrol.risk import Risk
 from beatcast.store.forecasts import Forecast
 
 OLD_DATA = timedelta(days=28)
+MOST_NAMED = 3
 NO_GROUND = (
     "A forecast is about places, never people. It is no ground for stopping, searching or "
     "arresting anyone."
@@ -40,8 +42,8 @@ def data_notes(risk: Risk, territory: Territory, day: date, is_thin: bool) -> li
     if is_thin:
         notes.append(
             f"The data is too thin to rank places: {territory.name} had only "
-            f"{risk.past_year['count'].sum()} incident(s) in the past year. Take these places as "
-            "suggestions, and go by what you know."
+            f"{counted(int(risk.past_year['count'].sum()), 'incident')} in the past year. "
+            "Take these places as suggestions, and go by what you know."
         )
     if not risk.sources.any():
         notes.append(
@@ -71,16 +73,23 @@ def earlier_notes(order: Order) -> list[str]:
     return [note] if order.spent else []
 
 
-def limit_notes(problem: Problem, stops: Sequence[Stop], capped: int) -> list[str]:
+def limit_notes(problem: Problem, stops: Sequence[Stop], capped: Sequence[str]) -> list[str]:
     notes = []
     if capped:
-        notes.append(f"{capped} of the top places reached the weekly cap, and got no visit.")
+        names, more = ", ".join(capped[:MOST_NAMED]), len(capped) - MOST_NAMED
+        rest = f" and {counted(more, 'other top place')}" if more > 0 else ""
+        notes.append(f"Not visited, having reached the weekly cap: {names}{rest}.")
     able = sum(budget >= LEAST_MINUTES for budget in problem.budgets)
     if spent := problem.cars - able:
-        notes.append(f"{spent} car(s) have too few free minutes left for another visit.")
+        notes.append(f"{_cars_have(spent)} too few free minutes left for another visit.")
     if idle := able - len({stop.car for stop in stops}):
         notes.append(
-            f"{idle} car(s) have no visits. The places are the limit: each may have "
-            f"{MOST_VISITS_TO_A_PLACE} visits in a shift, within its weekly cap."
+            f"{_cars_have(idle)} no visits. The places are the limit: each may have "
+            f"{MOST_VISITS_TO_A_PLACE} visits in a shift, {LEAST_GAP} minutes apart or more, "
+            "within its weekly cap."
         )
     return notes
+
+
+def _cars_have(number: int) -> str:
+    return f"{counted(number, 'car')} {'has' if number == 1 else 'have'}"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -17,7 +17,7 @@ from beatcast.disclosure.policy import Permission
 from beatcast.domain import LayerKind, Role
 from beatcast.patrol.places import Position
 from beatcast.patrol.rules import get_rules
-from beatcast.patrol.shifts import instant
+from beatcast.patrol.shifts import MINUTE, instant
 from beatcast.store.layers import place_names
 from beatcast.store.patrol import shapes_within
 
@@ -52,26 +52,25 @@ def last_hours(gate: Gate, request: scope.ShiftRequest) -> Recent:
     gate = gate.as_role(Role.SUPERVISOR)
     territory = scope.territory_for(gate, duty.district)
     zone = territory.agency.timezone
-    until = min(duty.starts, instant(territory.last_day + timedelta(days=1), "00:00", zone))
-    since = until - LOOKING_BACK
-    first, last = (at.astimezone(ZoneInfo(zone)) for at in (since, until))
+    until = min(duty.starts, territory.data_ends).astimezone(UTC)
+    first, last = (at.astimezone(ZoneInfo(zone)) for at in (until - LOOKING_BACK, until))
+    # Incidents are listed by their hour, so the first hour is taken whole.
+    first = first.replace(minute=0, second=0, microsecond=0)
     # Naming the weekdays leaves out incidents that are dated only by month.
     dated = gate.select(IncidentFilter(district=duty.district, weekdays="1234567"))
     selection = replace(dated, first_day=first.date(), last_day=last.date())
     listed = [it for it in newest(gate, selection, MOST_LISTED) if isinstance(it, MaskedIncident)]
 
     def when(written: str) -> datetime:
-        has_time = "T" in written
-        return (
-            datetime.fromisoformat(written)
-            if has_time
-            else instant(date.fromisoformat(written), "12:00", zone)
-        )
+        if "T" in written:
+            return datetime.fromisoformat(written)
+        noon = instant(date.fromisoformat(written), "12:00", zone)
+        return min(noon, territory.data_ends - MINUTE)
 
     session = gate.open(Permission.READ_PLANS)
     rules = get_rules(session)
     weights = {offence.label: rules.weight_of(offence.group.name) for offence in gate.offences}
-    incidents = [it for it in listed if since <= when(it.occurred) < until]
+    incidents = [it for it in listed if first <= when(it.occurred) < until]
     incidents.sort(key=lambda it: -weights[it.offence])
     # A street may be miles long. The crossing is the square's too, so it tells nothing more.
     crossed = [it for it in incidents if it.street][:MOST_CROSSED]

@@ -8,9 +8,15 @@ from pydantic import BaseModel, Field
 
 from beatcast.disclosure.gate import Gate
 from beatcast.disclosure.patrol import scope
-from beatcast.disclosure.patrol.plans import ShownVisit, past_year, show_visit, show_visits
+from beatcast.disclosure.patrol.plans import (
+    NamedVisit,
+    ShownVisit,
+    past_year,
+    show_visit,
+    show_visits,
+)
 from beatcast.disclosure.policy import Permission
-from beatcast.domain import DateOrder, Strict, Text
+from beatcast.domain import DateOrder, Strict, Text, counted
 from beatcast.errors import NotFound, Refusal
 from beatcast.patrol import fairness, visit_logs
 from beatcast.patrol.places import Territory
@@ -61,10 +67,6 @@ class Followed(BaseModel):
     score: Score | None
 
 
-class Unplanned(ShownVisit):
-    name: str
-
-
 class Load(BaseModel):
     name: str
     minutes: int
@@ -75,8 +77,9 @@ class Week(BaseModel):
 
     first_day: date
     last_day: date
+    data_ends: datetime
     plans: list[Followed]
-    unplanned: list[Unplanned]
+    unplanned: list[NamedVisit]
     score: Score | None
     effect: Effect | None
     weekly_cap: int
@@ -110,9 +113,10 @@ def follow_week(gate: Gate, request: WeekRequest) -> Week:
     return Week(
         first_day=first,
         last_day=last,
+        data_ends=territory.data_ends.astimezone(zone),
         plans=[_followed(plan, scorer, zone) for plan in plans],
         unplanned=[
-            Unplanned(**dict(show_visit(it, 0, zone)), name=named[it.position]) for it in extra
+            NamedVisit(**dict(show_visit(it, 0, zone)), name=named[it.position]) for it in extra
         ],
         score=scorer.score(scorer.plans) if scorer.plans else None,
         effect=Scorer(session, territory, selection, trials).effect() if trials else None,
@@ -162,7 +166,7 @@ def log_visit(gate: Gate, visit_id: int, delivery: Delivery) -> None:
         visit.delivered_at = None
         if visit.plan_id is None:
             session.delete(visit)
-    logged = "no log" if delivery.minutes is None else f"{delivery.minutes} minutes"
+    logged = "no log" if delivery.minutes is None else counted(delivery.minutes, "minute")
     gate.audit(Action.PLAN, f"Set visit {visit.id} of {visit.day} to {logged}")
 
 
@@ -180,5 +184,5 @@ def import_log(gate: Gate, district: str | None, content: bytes, order: DateOrde
     days = {day + timedelta(days=n) for day in log["day"].drop_nulls().unique() for n in (-1, 0, 1)}
     plans = [plan for plan in issued_plans(session, days) if scope.is_visible(gate, plan)]
     logged = visit_logs.apply_log(session, territory, plans, log)
-    gate.audit(Action.PLAN, f"Imported a log of {log.height:,} visits in {territory.name}")
+    gate.audit(Action.PLAN, f"Imported a log of {counted(log.height, 'visit')} in {territory.name}")
     return logged

@@ -17,7 +17,7 @@ from beatcast.domain import CELL_METRES, Latitude, Longitude, Role
 from beatcast.errors import NotFound
 from beatcast.patrol.orders import Mark, Outlook, Prospect, Resources, Wishes
 from beatcast.patrol.places import Position, Territory, centres_of, key_of
-from beatcast.patrol.shifts import Duty
+from beatcast.patrol.shifts import STEP, Duty
 from beatcast.reasons import reason
 from beatcast.store.agency import get_agency
 from beatcast.store.counts import count_by_cell
@@ -66,6 +66,10 @@ class ShownVisit(BaseModel):
     delivered: int | None
 
 
+class NamedVisit(ShownVisit):
+    name: str
+
+
 class ShownPlan(Duty):
     id: int
     version: int
@@ -93,6 +97,8 @@ class ShownShift(Duty):
 
     draft: ShownPlan | None
     issued: ShownPlan | None
+    # The visits of earlier plans that were under way when the issued one was made.
+    carried_over: list[NamedVisit]
     usual: Resources
     minutes_left: int
     is_under_way: bool
@@ -109,11 +115,21 @@ def show_shift(gate: Gate, request: scope.ShiftRequest) -> ShownShift:
         **_in_zone(duty, get_agency(session).zone),
         draft=show_plan(gate, plans[-1]) if plans and not plans[-1].issued_at else None,
         issued=show_plan(gate, issued[-1]) if issued else None,
+        carried_over=_carried_over(issued, get_agency(session).zone),
         usual=Resources(**{name: last.wishes[name] for name in dict(USUAL)}) if last else USUAL,
         minutes_left=(duty.ends - begins) // timedelta(minutes=1),
         is_under_way=begins > duty.starts,
         others=sorted({plan.shift for plan in of_the_day}),
     )
+
+
+def _carried_over(issued: list[Plan], zone: ZoneInfo) -> list[NamedVisit]:
+    return [
+        NamedVisit(**dict(visit), name=plan.outlook["places"][visit.place - 1]["name"])
+        for plan in issued[:-1]
+        for visit in show_visits(plan, zone)
+        if visit.in_force and visit.start < issued[-1].begins < visit.end + STEP
+    ]
 
 
 def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
@@ -133,7 +149,7 @@ def show_plan(gate: Gate, plan: Plan) -> ShownPlan:
                 ring=ring,
                 probability=_rough(-math.expm1(-it.expected)) if has_odds else None,
                 times_average=_rough(it.times_average) if has_odds else None,
-                main_offence=gate.labels[it.main_offence] if may_tell else None,
+                main_offence=gate.labels[it.main_offence] if may_tell and it.main_offence else None,
                 past_year=counts.get(key, 0),
                 on_border=_is_cut(gate, territory, key),
                 reason=_reason(gate, it.forecast if may_tell else None, key, counts.get(key, 0)),

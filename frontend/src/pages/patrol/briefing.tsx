@@ -24,7 +24,7 @@ function Briefing({ chosen, shift, loaded }: Props) {
   const recent = useGet<Recent>("/patrol/recent", { district, day, shift: shift.shift });
   const { data: strokes, error } = useGet<Stroke[]>("/patrol/sketch", { district });
   const plan = issued ?? draft;
-  const cars = plan ? carsOf(plan) : [];
+  const cars = plan ? carsOf({ visits: [...plan.visits, ...shift.carried_over] }) : [];
   const car = cars.find((it) => String(it) === chosen.state.car);
   const isEach = chosen.state.car === EVERY_CAR && cars.length > 0;
   const choices: Choice[] = [
@@ -44,23 +44,25 @@ function Briefing({ chosen, shift, loaded }: Props) {
             onValue={(car) => chosen.change({ car })}
           />
           {!issued && may("edit_plans") && <IssueButton plan={plan} planning={planning} />}
-          <button type="button" class={issued ? "primary" : undefined} onClick={() => print()}>
-            Print
-          </button>
-          <a
-            class="button"
-            title="For a navigation device"
-            href={url(`/patrol/plans/${plan.id}/visits.gpx`, { car })}
-          >
-            GPX
-          </a>
-          <a
-            class="button"
-            title="For a mapping program"
-            href={url(`/patrol/plans/${plan.id}/visits.geojson`, { car })}
-          >
-            GeoJSON
-          </a>
+          <div class="copies">
+            <button type="button" class={issued ? "primary" : undefined} onClick={() => print()}>
+              Print
+            </button>
+            <a
+              class="button"
+              title="For a navigation device"
+              href={url(`/patrol/plans/${plan.id}/visits.gpx`, { car })}
+            >
+              GPX
+            </a>
+            <a
+              class="button"
+              title="For a mapping program"
+              href={url(`/patrol/plans/${plan.id}/visits.geojson`, { car })}
+            >
+              GeoJSON
+            </a>
+          </div>
         </div>
       ) : (
         <Card
@@ -77,7 +79,7 @@ function Briefing({ chosen, shift, loaded }: Props) {
       )}
       <div class="printable stack">
         {(isEach ? cars : [car]).map((it) => (
-          <Sheet key={it} duty={shift} plan={plan} car={it} recent={recent} strokes={strokes} />
+          <Sheet key={it} shift={shift} plan={plan} car={it} recent={recent} strokes={strokes} />
         ))}
       </div>
     </>

@@ -1,13 +1,20 @@
 /** Who gets the patrol time: by neighbourhood, and against the weekly cap. */
 
-import { capital, percent, sum, whole } from "../../format";
+import { capital, counted, percent, sum, whole } from "../../format";
 import { type Choice, Select } from "../../ui/forms";
 import { Card, Table } from "../../ui/layout";
+import { HowCounted } from "./counting";
 import type { Week } from "./types";
 
 const MEASURES = ["minutes", "incidents", "residents"] as const;
 
-export function Fairness({ week, onLayer }: { week: Week; onLayer: (name: string) => void }) {
+interface Props {
+  week: Week;
+  district: string | null;
+  onLayer: (name: string) => void;
+}
+
+export function Fairness({ week, district, onLayer }: Props) {
   const rows = week.neighbourhoods;
   const totals = MEASURES.map((name) => sum(rows.map((row) => row[name] ?? 0)));
   const shareOf = (row: Week["neighbourhoods"][number], at: number) =>
@@ -64,6 +71,11 @@ export function Fairness({ week, onLayer }: { week: Week; onLayer: (name: string
           Layers.
         </p>
       )}
+      {rows.length > 0 && district && (
+        <p class="muted small">
+          <HowCounted district={district} />
+        </p>
+      )}
       {rows.length > 0 && !totals[2] && (
         <p class="muted small">
           For residents, an admin can add a population layer under Data › Layers.
@@ -97,8 +109,8 @@ export function Caps({ week: { full, busiest, weekly_cap } }: { week: Week }) {
         </Table>
       ) : (
         <p>
-          No place is at or over the cap. The most is {busiest?.minutes} minutes, at {busiest?.name}
-          .
+          No place is at or over the cap. The most is {counted(busiest?.minutes ?? 0, "minute")}, at{" "}
+          {busiest?.name}.
         </p>
       )}
     </Card>

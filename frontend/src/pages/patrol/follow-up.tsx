@@ -95,7 +95,7 @@ function Minutes({ week, chosen, reload }: { week: Week; chosen: Chosen; reload:
   const visits = plans.flatMap(inForce);
   const logged = visits.filter((visit) => visit.delivered !== null);
   const open =
-    plans.find((it) => it.day === chosen.day && it.shift === chosen.shift) ?? plans.at(-1);
+    plans.filter((it) => it.day === chosen.day && it.shift === chosen.shift).at(-1) ?? plans.at(-1);
   return (
     <Card
       title="Minutes planned and delivered"
@@ -152,10 +152,14 @@ function FollowUp({ chosen }: { chosen: Chosen }) {
                 ". Choose a district to see its own plans."}
             </p>
             <Minutes week={week} chosen={chosen} reload={loaded.reload} />
-            {week.plans.length > 0 && <Outcome week={week} />}
+            {week.plans.length > 0 && <Outcome week={week} district={district} />}
             {week.busiest && (
               <>
-                <Fairness week={week} onLayer={(areas) => chosen.change({ areas })} />
+                <Fairness
+                  week={week}
+                  district={district}
+                  onLayer={(areas) => chosen.change({ areas })}
+                />
                 <Caps week={week} />
               </>
             )}

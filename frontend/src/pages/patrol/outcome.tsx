@@ -1,10 +1,10 @@
 /** The incidents that followed the issued plans. */
 
-import { counted, percent, rounded, when, whole } from "../../format";
-import { useOverview } from "../../session";
+import { counted, percent, rounded, whole } from "../../format";
 import { Card, Figure, Table } from "../../ui/layout";
+import { HowCounted } from "./counting";
 import type { Effect, Followed, Week } from "./types";
-import { dayAndClock, dayName, shiftName } from "./words";
+import { clock, dayAndClock, dayName, shiftName } from "./words";
 
 function remark(plan: Followed): string {
   if (plan.replaced_from) return `Replaced from ${dayAndClock(plan.replaced_from)}`;
@@ -12,35 +12,38 @@ function remark(plan: Followed): string {
   return plan.issued_late ? "Issued after the shift" : "";
 }
 
-export function Outcome({ week: { score, plans } }: { week: Week }) {
-  const { last_day } = useOverview();
+export function Outcome({ week, district }: { week: Week; district: string | null }) {
+  const { score, plans, data_ends } = week;
   return (
     <Card
       title="Where the incidents then fell"
-      about="Each plan is scored exactly as it was issued, on the incidents during its shift. The count map is the simple alternative: as many places, picked by last year's counts."
+      about="Each plan is scored exactly as it was issued, on the incidents during its shift. Last year's top places are the simple alternative: as many places, picked by their counts."
     >
       {score ? (
         <>
           <div class="figures">
             <Figure value={whole(score.in_plan)}>in the planned places</Figure>
-            <Figure value={whole(score.in_count_map)}>in the count map's</Figure>
+            <Figure value={whole(score.in_count_map)}>in last year's top places</Figure>
             <Figure value={whole(score.incidents)}>in all during these shifts</Figure>
           </div>
           <p class="muted small">
             One week's numbers are mostly chance, and a patrol that works prevents the incidents it
             is scored on.
             {score.untimed > 0 &&
-              ` ${counted(score.untimed, "incident")} had no time of day, and count for every shift of their date.`}
+              ` ${counted(score.untimed, "incident")} had no time of day. Such an incident counts for every shift of its date.`}{" "}
+            <HowCounted district={district} />
           </p>
         </>
       ) : (
         <p>
-          The data ends on {when(last_day ?? "")}. A shift is scored once the data reaches its end.
+          The data ends on {dayName(data_ends)} at {clock(data_ends)}. A shift is scored once the
+          data reaches its end.
         </p>
       )}
       <Table
         label="Scores by shift"
-        head={["Shift", "#In planned places", "#In the count map's", "#In all", "Note"]}
+        wraps
+        head={["Shift", "#In planned places", "#In last year's top", "#In all", "Note"]}
         rows={plans.map((plan) => [
           `${dayName(plan.day)}, ${shiftName(plan.shift)}`,
           plan.score?.in_plan ?? "–",

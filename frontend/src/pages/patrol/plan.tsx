@@ -71,22 +71,26 @@ function Planner({ shift, loaded }: { shift: ShownShift; loaded: Loaded<ShownShi
             shift={shift}
             planning={planning}
           >
-            {draft && <IssueButton plan={draft} planning={planning} />}
-            {plan && (
-              <a
-                class={draft ? "button" : "button primary"}
-                href={`/patrol/briefing${location.search}`}
-              >
-                Open the briefing
-              </a>
-            )}
-            {draft && (
-              <Confirmed
-                label="Discard"
-                question="Discard this draft?"
-                consequence="Its visits and pins are lost. A plan that was issued stays in force."
-                act={() => planning.act("discard", draft)}
-              />
+            {(isEdited) => (
+              <>
+                {draft && !isEdited && <IssueButton plan={draft} planning={planning} />}
+                {plan && !isEdited && (
+                  <a
+                    class={draft ? "button" : "button primary"}
+                    href={`/patrol/briefing${location.search}`}
+                  >
+                    Open the briefing
+                  </a>
+                )}
+                {draft && (
+                  <Confirmed
+                    label="Discard"
+                    question="Discard this draft?"
+                    consequence="Its visits and pins are lost. A plan that was issued stays in force."
+                    act={() => planning.act("discard", draft)}
+                  />
+                )}
+              </>
             )}
           </CarsForm>
         ) : (

@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { send } from "../../api";
+import { counted } from "../../format";
 import { type Loaded, useAction } from "../../hooks";
 import type { Job } from "../../types";
 import { CloseButton } from "../../ui/dialog";
@@ -69,21 +70,25 @@ export function usePlanning(shift: ShownShift, loaded: Loaded<ShownShift>) {
 interface FormProps {
   shift: ShownShift;
   planning: Planning;
-  children?: ComponentChildren;
+  /** Is told whether the form holds changes that the plan does not have yet. */
+  children?: (isEdited: boolean) => ComponentChildren;
 }
 
 export function CarsForm({ shift, planning, children }: FormProps) {
   const plan = shift.draft ?? shift.issued;
   const start = plan ?? shift.usual;
+  const [cars, setCars] = useState(String(start.cars));
+  const [minutes, setMinutes] = useState(String(start.minutes));
   const [controls, setControls] = useState(start.controls);
+  const asked = { cars: Number(cars), minutes: Number(minutes), controls };
+  const isEdited =
+    asked.cars !== start.cars || asked.minutes !== start.minutes || controls !== start.controls;
   return (
     <form
       class="stack tight"
       onSubmit={(event) => {
         event.preventDefault();
-        const values = new FormData(event.currentTarget);
-        const [cars, minutes] = ["cars", "minutes"].map((name) => Number(values.get(name)));
-        planning.change({ cars, minutes, controls });
+        planning.change(asked);
       }}
     >
       <div class="patrol-cars">
@@ -94,7 +99,8 @@ export function CarsForm({ shift, planning, children }: FormProps) {
           required
           min={1}
           max={100}
-          defaultValue={start.cars}
+          value={cars}
+          onInput={(event) => setCars(event.currentTarget.value)}
         />
         <Input
           label="Free minutes per car"
@@ -103,18 +109,28 @@ export function CarsForm({ shift, planning, children }: FormProps) {
           required
           min={1}
           max={1500}
-          defaultValue={start.minutes}
+          value={minutes}
+          onInput={(event) => setMinutes(event.currentTarget.value)}
         />
-        <button type="submit" class={plan ? undefined : "primary"} disabled={planning.busy}>
+        <button
+          type="submit"
+          class={plan && !isEdited ? undefined : "primary"}
+          disabled={planning.busy}
+        >
           {plan ? "Replan" : "Make the plan"}
         </button>
-        {children}
+        {children?.(isEdited)}
       </div>
+      {plan && isEdited && (
+        <p class="notice small" role="status">
+          The plan below does not have these changes yet. Replan to apply them.
+        </p>
+      )}
       <p class="muted small">
         Free minutes are the time a car can spare between calls in the whole shift, driving
         included.
         {shift.is_under_way &&
-          ` The shift is under way: a new plan covers the ${shift.minutes_left} minutes that are left, and visits already made count against the free minutes.`}
+          ` The shift is under way: a new plan covers the remaining ${counted(shift.minutes_left, "minute")}, and visits already made count against the free minutes.`}
       </p>
       <div>
         <Check

@@ -5,9 +5,10 @@ import type { Loaded } from "../../hooks";
 import { useOverview } from "../../session";
 import type { Position } from "../../types";
 import { Awaited } from "../../ui/feedback";
+import { HowCounted } from "./counting";
 import { markAt } from "./marks";
 import { Sketch } from "./sketch";
-import type { Duty, Place, Plan, Recent, Stroke, Visit } from "./types";
+import type { NamedVisit, Place, Plan, Recent, ShownShift, Stroke, Visit } from "./types";
 import { LogButtons } from "./visit-log";
 import {
   clock,
@@ -27,8 +28,11 @@ import {
 
 const LISTED = 10;
 
-/** The more entries, the smaller the print that fits them on one page. */
-const densityOf = (entries: number) => (entries > 20 ? "crowded" : entries > 12 ? "dense" : "");
+/** The more entries, the smaller the print that fits them on one page of A4 or US Letter. */
+function densityOf(entries: number, ofCar: boolean) {
+  const [snug, dense, crowded] = ofCar ? [5, 7, 11] : [10, 12, 20];
+  return entries > crowded ? "crowded" : entries > dense ? "dense" : entries > snug ? "snug" : "";
+}
 
 function Why({ plan, place }: { plan: Plan; place: Place }) {
   const pin = markAt(plan, place.position);
@@ -90,6 +94,23 @@ function ByTime({ plan, visits }: { plan: Plan; visits: Visit[] }) {
   });
 }
 
+function CarriedOver({ visits, car }: { visits: NamedVisit[]; car?: number }) {
+  return visits.map((visit) => (
+    <li key={visit.id} class="timed">
+      <div>
+        <h4>
+          <span class="time">{span(visit)}</span> {visit.name}
+        </h4>
+        <p class="times">
+          {car ? "Finish" : `Car ${visit.car} finishes`} this visit of the earlier plan first.
+        </p>
+        {car && <LogButtons visit={visit} name={visit.name} />}
+      </div>
+      {car && <span class="tick" />}
+    </li>
+  ));
+}
+
 function IncidentRows({ incidents }: Pick<Recent, "incidents">) {
   return (
     <ul class="incidents">
@@ -107,7 +128,7 @@ function IncidentRows({ incidents }: Pick<Recent, "incidents">) {
   );
 }
 
-function LastHours({ recent }: { recent: Recent }) {
+function LastHours({ recent, district }: { recent: Recent; district: string | null }) {
   const { incidents, by_offence } = recent;
   const kinds = Object.entries(by_offence).map(
     ([name, n]) => `${n} ${offenceName(name).toLowerCase()}`,
@@ -134,30 +155,34 @@ function LastHours({ recent }: { recent: Recent }) {
       </p>
       <IncidentRows incidents={incidents.slice(0, LISTED)} />
       {incidents.length > LISTED && (
-        <details>
-          <summary>The other {incidents.length - LISTED}</summary>
-          <IncidentRows incidents={incidents.slice(LISTED)} />
-        </details>
+        <>
+          <p class="on-paper">And {whole(incidents.length - LISTED)} more.</p>
+          <details>
+            <summary>The other {incidents.length - LISTED}</summary>
+            <IncidentRows incidents={incidents.slice(LISTED)} />
+          </details>
+        </>
       )}
       <p class="muted small">
         {dayAndClock(recent.since)} to {dayName(recent.until)}, {clock(recent.until)}
         {recent.missing_hours > 0 && ", when the data ends"}. The most harmful come first. Times are
         to the hour, places to 150 m, and sensitive offences are left out.
-        {unplaced > 0 && ` ${unplaced} have no place on the map.`}
+        {unplaced > 0 && ` The map lacks ${counted(unplaced, "incident")} with no known place.`}{" "}
+        <HowCounted district={district} />
       </p>
     </>
   );
 }
 
 interface Props {
-  duty: Duty;
+  shift: ShownShift;
   plan: Plan | null;
   car?: number;
   recent: Loaded<Recent>;
   strokes?: Stroke[];
 }
 
-export function Sheet({ duty, plan, car, recent, strokes }: Props) {
+export function Sheet({ shift, plan, car, recent, strokes }: Props) {
   const visits = plan?.visits.filter((visit) => !car || visit.car === car) ?? [];
   const stops = (plan?.places ?? [])
     .map((place, index) => ({ ...place, number: index + 1 }))
@@ -165,17 +190,19 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
   const incidents = (recent.data?.incidents ?? []).flatMap(({ longitude, latitude }) =>
     longitude === null || latitude === null ? [] : [[longitude, latitude] as Position],
   );
-  const size = densityOf(car ? visits.length : stops.length);
+  const carried = shift.carried_over.filter((visit) => !car || visit.car === car);
+  const entries = (car ? visits : stops).length + carried.length + (plan?.notes.length ?? 0);
+  const size = densityOf(entries, !!car);
   return (
     <article class={`card briefing ${car ? "of-car" : "of-all"} ${size}`}>
       <header>
         <div>
           <h2>
             {car && `Car ${car} · `}
-            {duty.district ?? "Whole area"} · {shiftName(duty.shift)}
+            {shift.district ?? "Whole area"} · {shiftName(shift.shift)}
           </h2>
           <p>
-            {hoursOf(duty)}
+            {hoursOf(shift)}
             {plan && ` · ${counted(visits.length, "visit")} to ${counted(stops.length, "place")}`}
             {useOverview().simulated && " · Simulated city"}
           </p>
@@ -197,7 +224,10 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
         {plan && (
           <section class="stops">
             <h3>{car ? "Your visits" : "Places to visit, the most harm first"}</h3>
-            <ol>{car ? <ByTime plan={plan} visits={visits} /> : <ByPlace plan={plan} />}</ol>
+            <ol>
+              <CarriedOver visits={carried} car={car} />
+              {car ? <ByTime plan={plan} visits={visits} /> : <ByPlace plan={plan} />}
+            </ol>
             {!car && size === "crowded" && (
               <p class="on-paper small">
                 The odds and reasons of the later places are on their cars' pages.
@@ -207,7 +237,9 @@ export function Sheet({ duty, plan, car, recent, strokes }: Props) {
         )}
         <section class="recent stack tight">
           <h3>The last 72 hours</h3>
-          <Awaited of={recent}>{(data) => <LastHours recent={data} />}</Awaited>
+          <Awaited of={recent}>
+            {(data) => <LastHours recent={data} district={shift.district} />}
+          </Awaited>
         </section>
       </div>
       {plan && (

@@ -66,6 +66,10 @@ export interface Visit {
   delivered: number | null;
 }
 
+export interface NamedVisit extends Visit {
+  name: string;
+}
+
 export interface Duty {
   district: string | null;
   day: string;
@@ -96,6 +100,7 @@ export interface Plan extends Duty, Resources {
 export interface ShownShift extends Duty {
   draft: Plan | null;
   issued: Plan | null;
+  carried_over: NamedVisit[];
   usual: Resources;
   minutes_left: number;
   is_under_way: boolean;
@@ -155,8 +160,9 @@ export interface Effect {
 export interface Week {
   first_day: string;
   last_day: string;
+  data_ends: string;
   plans: Followed[];
-  unplanned: (Visit & { name: string })[];
+  unplanned: NamedVisit[];
   score: Score | null;
   effect: Effect | null;
   weekly_cap: number;

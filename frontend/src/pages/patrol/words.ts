@@ -40,7 +40,7 @@ export const offenceName = (label: string) =>
 export const watchFor = ({ main_offence }: Place) =>
   main_offence && `Watch for ${offenceName(main_offence).toLowerCase()}.`;
 
-export const carsOf = (plan: Plan) =>
+export const carsOf = (plan: Pick<Plan, "visits">) =>
   [...new Set(plan.visits.map((visit) => visit.car))].sort((a, b) => a - b);
 
 export const placeOf = (plan: Plan, visit: Visit) => plan.places[visit.place - 1] as Place;
