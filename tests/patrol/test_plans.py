@@ -171,7 +171,7 @@ def test_replanning_during_the_shift(city, monkeypatch):
     visits = plan["visits"]
     # The long stop uses up one car's minutes, and must cost the others nothing.
     long_stop = next(visit for visit in visits[1:] if visit["car"] == 1)
-    logs = {visits[0]["id"]: 0, long_stop["id"]: 120, visits[-1]["id"]: 0}
+    logs = {visits[0]["id"]: 0, long_stop["id"]: 160, visits[-1]["id"]: 0}
     early = [visit for visit in visits[:-1] if visit["car"] == 2][-1]
     for number, minutes in logs.items():
         desk.api.put(f"/patrol/visits/{number}", json={"minutes": minutes})
@@ -185,10 +185,10 @@ def test_replanning_during_the_shift(city, monkeypatch):
     assert "already had" in desk.change(stale, minutes=20)
     draft = desk.change(stale)
     # Done ahead of its time, and after the draft was made.
-    logs[early["id"]] = 16
-    desk.api.put(f"/patrol/visits/{early['id']}", json={"minutes": 16})
+    logs[early["id"]] = 30
+    desk.api.put(f"/patrol/visits/{early['id']}", json={"minutes": 30})
     assert "Car 2 has had minutes logged" in desk.issue(draft).json()["detail"]
-    draft = desk.change(draft)
+    draft = desk.change(draft, minutes=160)
     assert "rest of the shift" in draft["notes"][0]
     assert desk.issue(draft).status_code == 204
 
@@ -208,7 +208,7 @@ def test_replanning_during_the_shift(city, monkeypatch):
     for car in (2, 3):
         made = [it for it in old + new if it["car"] == car and it["delivered"] != 0]
         used = sum((it["delivered"] or it["minutes"]) + it["travel_minutes"] for it in made)
-        assert 90 < used <= 120
+        assert 130 < used <= 160
 
 
 def test_a_plan_tells_a_supervisor_nothing_new(city):

@@ -30,7 +30,7 @@ const LISTED = 10;
 
 /** The more entries, the smaller the print that fits them on one page of A4 or US Letter. */
 function densityOf(entries: number, ofCar: boolean) {
-  const [snug, dense, crowded] = ofCar ? [5, 7, 11] : [10, 12, 20];
+  const [snug, dense, crowded] = ofCar ? [5, 8, 12] : [9, 12, 18];
   return entries > crowded ? "crowded" : entries > dense ? "dense" : entries > snug ? "snug" : "";
 }
 
