@@ -110,7 +110,7 @@ def as_set(rows):
 
 def test_lower_roles_cannot_filter_or_sort_by_what_they_do_not_see(city):
     supervisor, viewer = city.api("supervisor"), city.api("viewer")
-    for query in ("premises=House", "mo=gun", "arrived_since=2024-01-01", "order=reported"):
+    for query in ("premises=House", "mo=gun", "arrived_since=2024-01-01", "order=reported", "order=arrived"):
         assert supervisor.get(f"/map/table?{query}").status_code == 403
     assert [supervisor.get("/filters").json()[name] for name in ("premises", "mo")] == [[], []]
     assert city.api("central-analyst").get("/counts/cells?district=Eastside").status_code == 404
@@ -154,6 +154,7 @@ def test_what_arrived_or_changed(agency):
         "D": "Unfounded",
         "E": "New",
     }
+    assert client.get("/map/table?order=arrived").json()["rows"][0]["id"] == "E"
     assert found["total"] == client.get("/counts/points", params=since).json()["total"] == 3
     rows = read_csv(client.post("/map/export", json=since | {"layer": "incidents"}).text)
     assert [row["news"] for row in rows] == ["New", "Changed", "Changed", "Unfounded"]

@@ -55,6 +55,7 @@ def incident_rows(
             "reported_precision": (cast(Incident.reported_precision, String), pl.String),
             "district": (Incident.district, pl.String),
             "premises": (Incident.premises, pl.String),
+            "mo": (Incident.mo, pl.String),
         }
         if selection.first_import is not None:
             more["news"] = (news_since(selection.first_import), pl.String)

@@ -92,8 +92,8 @@ def records_for(
     session = gate.open(Permission.MASKED_RECORDS)
     if gate.may(Permission.EXACT_RECORDS):
         return stored.in_order(session, selection, limit, offset, order)
-    if order == "reported":
-        raise Forbidden("Your role may not see when incidents were reported.")
+    if order in ("reported", "arrived"):
+        raise Forbidden("Your role may not see when incidents were reported or arrived.")
     return stored.in_order(session, selection, limit, offset, order, get_agency(session).timezone)
 
 

@@ -34,7 +34,7 @@ ROW_SEPARATOR = "\x1e"
 
 MO_GAP = r"[\s,;|]+"
 
-Order = Literal["newest", "oldest", "reported"]
+Order = Literal["newest", "oldest", "reported", "arrived"]
 
 
 class Record:
@@ -204,6 +204,8 @@ def in_order(
     keys = [key if order == "oldest" else key.desc() for key in keys]
     if order == "reported":
         keys.insert(0, Incident.reported.desc().nulls_last())
+    if order == "arrived":
+        keys.insert(0, Incident.import_id.desc())
     query = select(Incident).where(*selection.conditions()).order_by(*keys, Incident.offence_id)
     return list(session.scalars(query.limit(limit).offset(offset)))
 

@@ -49,10 +49,15 @@ interface Props {
 function Canvas({ title, options, onDrawn }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<EChartsType>(null);
+  // The options depend on the width, as when a phone is turned.
+  const [, setWidth] = useState(0);
   useTheme();
   useEffect(() => {
     const made = init(element.current);
-    const observer = new ResizeObserver(() => made.resize());
+    const observer = new ResizeObserver(() => {
+      made.resize();
+      setWidth(made.getWidth());
+    });
     observer.observe(element.current as Element);
     chart.current = made;
     return () => {

@@ -101,11 +101,11 @@ export function PlacePanel({ place, at, span, forecast, onClose, onMarks, childr
   const { districts } = useOverview();
   const rank = place.data?.outlook?.box_rank;
   // Each new place takes the focus.
-  useEffect(() => panel.current?.focus(), [String(at)]);
+  useEffect(() => panel.current?.focus({ preventScroll: true }), [String(at)]);
   // On a phone the panel lies under the map, far above the list that was tapped.
   useEffect(() => {
     const top = panel.current?.getBoundingClientRect().top ?? 0;
-    if (top < 0 || top > 0.7 * innerHeight) scrollBy(0, top - innerHeight / 3);
+    if (top < 0 || top > 0.85 * innerHeight) scrollBy(0, top - innerHeight / 3);
   }, [String(at)]);
   return (
     <aside

@@ -12,7 +12,7 @@ import { Table } from "../ui/layout";
 
 const PAGE = 50;
 const FACTS = ["reported", "district", "premises"] as const;
-const ORDERS = { newest: "Newest first", oldest: "Oldest first", reported: "Last reported first" };
+const ORDERS = { newest: "Newest first", oldest: "Oldest first", reported: "Last reported first", arrived: "Last imported first" };
 
 interface Listed extends Incident {
   reported?: string | null;
@@ -41,7 +41,8 @@ const positionOf = ({ longitude, latitude, unlocated }: Listed): Position | unde
 
 export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) {
   const isExact = may("exact_records");
-  const [order, setOrder] = useState("newest");
+  const [chosen, setOrder] = useState<string>();
+  const order = chosen ?? (filter.arrived_since ? "arrived" : "newest");
   const query = {
     ...filter,
     order,
@@ -91,7 +92,7 @@ export function IncidentTable({ filter, within, onVisit, onPoint }: TableProps) 
             onChange={(event) => setOrder(event.currentTarget.value)}
           >
             {Object.entries(ORDERS)
-              .slice(0, isExact ? 3 : 2)
+              .slice(0, isExact ? undefined : 2)
               .map(([name, label]) => (
                 <option key={name} value={name}>
                   {label}

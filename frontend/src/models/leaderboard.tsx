@@ -66,6 +66,7 @@ export function Ranking({
 }) {
   return (
     <Table
+      wraps
       label={onChoose ? "Leaderboard" : "Cell sizes"}
       head={[
         "Method",
@@ -81,7 +82,7 @@ export function Ranking({
         const [tone, verdict] = VERDICTS[trial.verdict ?? "unclear"];
         return (
           <tr key={trial.id} class={trial === chosen ? "chosen" : undefined}>
-            <th>
+            <th class="own-line">
               {onChoose ? (
                 <button
                   type="button"
@@ -95,11 +96,11 @@ export function Ranking({
                 methodName(trial.method)
               )}
             </th>
-            <td class="number">{trial.cell} m</td>
-            <td class="number">{finePercent(trial.scores.hit_rate)}</td>
-            <td class="number">{trial.scores.pai.toFixed(1)}</td>
-            <td class="number">{trial.lift?.toFixed(2)}</td>
-            <td class="number">{trial.gain?.map((it) => signed(100 * it, 1)).join(" to ")}</td>
+            <td class="number" data-label="Cell">{trial.cell} m</td>
+            <td class="number" data-label="Hit rate">{finePercent(trial.scores.hit_rate)}</td>
+            <td class="number" data-label="PAI">{trial.scores.pai.toFixed(1)}</td>
+            <td class="number" data-label="Lift">{trial.lift?.toFixed(2)}</td>
+            <td class="number" data-label="Gain in points">{trial.gain?.map((it) => signed(100 * it, 1)).join(" to ")}</td>
             <td>
               {trial.verdict && (
                 <span class={`badge ${tone}`}>

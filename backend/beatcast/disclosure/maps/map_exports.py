@@ -59,7 +59,7 @@ def export_layer(gate: Gate, request: MapExport) -> bytes:
     if request.format == "geojson":
         content = _geojson(table, shapes())
     elif request.format == "xlsx":
-        about = Sheet("About", _about(gate, request))
+        about = Sheet("About", _about(gate, request, table))
         content = safe_xlsx(Sheet(request.layer.capitalize(), table), about)
     else:
         content = safe_csv(table)
@@ -133,12 +133,15 @@ def _geojson(table: pl.DataFrame, shapes: Any) -> bytes:
     return f'{{"type":"FeatureCollection","features":[\n{listed}]}}\n'.encode()
 
 
-def _about(gate: Gate, request: MapExport) -> pl.DataFrame:
+def _about(gate: Gate, request: MapExport, table: pl.DataFrame) -> pl.DataFrame:
     agency = get_agency(gate.open(Permission.BASE_MAP))
     facts = request.model_dump(exclude_unset=True, exclude={"format", "as_role"}) | {
         "data_ends": agency.last_day,
         "time_zone": agency.timezone,
         "masking": MASKING.get(gate.caller.role),
     }
+    if request.layer == "districts":
+        months = {"first_month": table["month"].min(), "last_month": table["month"].max()}
+        facts |= {"first_day": None, "last_day": None, **months}
     rows = [(name.replace("_", " "), str(fact)) for name, fact in facts.items() if fact is not None]
     return pl.DataFrame(rows, ["setting", "value"], orient="row")

@@ -119,7 +119,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
   }
   return (
     <>
-      <div class="scroll">
+      <div>
         <Segments
           label="Period"
           choices={periods.map((it, index) => [String(index + 1), nameOf(it)])}
@@ -142,6 +142,7 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
       </ShapeMap>
       {shown.spots.length > 0 && (
         <Table
+          wraps
           label="The hot spots"
           head={[
             "No.",
@@ -171,10 +172,10 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
               </td>
               <td>{it.change && CHANGES[it.change][0]}</td>
               <td>{it.offence}</td>
-              <td class="number">{it.area_km2.toFixed(2)}</td>
-              <td class="number">{!isPast(it) && `${rounded(it.times_average)}×`}</td>
+              <td class="number" data-label="km²">{it.area_km2.toFixed(2)}</td>
+              <td class="number" data-label="Density">{!isPast(it) && `${rounded(it.times_average)}×`}</td>
               {it.counts.map((count, index) => (
-                <td key={index} class={index === at ? "number" : "number muted"}>
+                <td key={index} class={index === at ? "number" : "number muted"} data-label={`To ${when(periods[index]?.last_day ?? "")}`}>
                   {whole(count)}
                 </td>
               ))}

@@ -49,7 +49,7 @@ function Reading({ found, near, offence }: { found: Found; near: Pairs; offence?
     <div class="stack tight">
       <p class="verdict">
         {isClear(near)
-          ? `For ${after}, the risk ${within} is ${times(near)} times as high as usual.`
+          ? `For ${after}, the risk ${within} is ${times(near)} times as high as usual${isClear(elsewhere) ? "" : ", but clearly so only at the same place or on the same day"}.`
           : `In the ${after}, the risk ${within} is not clearly higher than usual.`}
       </p>
       <p>

@@ -86,12 +86,13 @@ function Ranking({ ranked, view }: { ranked: Ranked; view: View }) {
     mapLink({ ...view, at: asText(centre), camera: `${asText(centre)},15` });
   return (
     <>
-      <Table label="Top places" head={figures.head}>
+      <Table wraps label="Top places" head={figures.head}>
         {places.map((it, at) => (
           <tr key={String(it.centre)}>
             {figures.rows[at]?.map((cell, column) => (
               <td
                 key={column}
+                data-label={column > 1 ? figures.head[column]?.replace("#", "") : undefined}
                 class={
                   figures.head[column]?.startsWith("#")
                     ? "number"

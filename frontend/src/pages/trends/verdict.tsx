@@ -47,11 +47,12 @@ const HEADLINES = {
 const amount = (value: number) => `${whole(Math.abs(value))} ${value > 0 ? "more" : "fewer"}`;
 const range = ({ low, high }: Effect) => `${amount(low)} to ${amount(high)}`;
 
-function nextDoor(around: Effect): string {
+function nextDoor(around: Effect, verdict: Evaluation["verdict"]): string {
   if (around.low > 0) return "which suggests that crime moved next door";
-  return around.high < 0
+  if (around.high >= 0) return "which shows no clear displacement or spread of benefit";
+  return verdict === "fell"
     ? "which suggests that a benefit spread"
-    : "which shows no clear displacement or spread of benefit";
+    : "which cannot be credited to the operation without a clear fall overall";
 }
 
 function Course({ of: { zones, steps, unit, during } }: { of: Evaluation }) {
@@ -143,14 +144,14 @@ export function Verdict({ of }: { of: Evaluation }) {
             {effect.error.toFixed(2)}, z {signed(effect.z, 2)}).{" "}
             {inside &&
               around &&
-              `The area itself accounts for ${signed(inside.estimate)} (${range(inside)}) and its buffer for ${signed(around.estimate)} (${range(around)}), ${nextDoor(around)}. `}
+              `The area itself accounts for ${signed(inside.estimate)} (${range(inside)}) and its buffer for ${signed(around.estimate)} (${range(around)}), ${nextDoor(around, verdict)}. `}
             {verdict === "inconclusive" &&
               `With these counts, it would take a difference of over ${counted(Math.floor(1.96 * effect.error), "incident")} to stand out.`}
           </p>
         </>
       )}
       <Notes notes={of.notes} />
-      <Table label="Counts by area" head={figures.head} rows={figures.rows} />
+      <Table wraps label="Counts by area" head={figures.head} rows={figures.rows} />
       <Download name="evaluation" figures={figures} />
       {verdict !== "empty" && of.steps.length > 2 && <Course of={of} />}
       <Footnotes of={[unlocatedNote(of.unlocated, "in neither area")]} />

@@ -22,7 +22,7 @@ LEAST_SHARE = 0.05
 def learn(sample: Sample, seed: int) -> Learned:
     older, newest = sample.split()
     if older.is_thin():
-        finding = "Auto chose mixture: there is too little history to try others."
+        finding = "It uses mixture, a plain mix of past rates: the history is too short for more."
         return replace(mixture.learn(sample, seed), findings=[finding])
     # One head is enough to judge by.
     trials = CANDIDATES | {"attention": partial(attention.learn, heads=1)}
@@ -44,5 +44,5 @@ def learn(sample: Sample, seed: int) -> Learned:
     percents = np.diff(np.round(100 * np.cumsum([0, *shares.values()])))
     chosen = ", ".join(f"{part:.0f}% {name}" for name, part in zip(shares, percents, strict=True))
     periods = len(np.unique(newest.age))
-    finding = f"Auto chose {chosen}, by a trial on the {periods} periods before."
+    finding = f"Of the models tried, this blend did best on the {periods} periods before: {chosen}."
     return Learned(rates, parts, [finding])
