@@ -110,7 +110,8 @@ def as_set(rows):
 
 def test_lower_roles_cannot_filter_or_sort_by_what_they_do_not_see(city):
     supervisor, viewer = city.api("supervisor"), city.api("viewer")
-    for query in ("premises=House", "mo=gun", "arrived_since=2024-01-01", "order=reported", "order=arrived"):
+    unseen = ("premises=House", "mo=gun", "arrived_since=2024-01-01")
+    for query in (*unseen, "order=reported", "order=arrived"):
         assert supervisor.get(f"/map/table?{query}").status_code == 403
     assert [supervisor.get("/filters").json()[name] for name in ("premises", "mo")] == [[], []]
     assert city.api("central-analyst").get("/counts/cells?district=Eastside").status_code == 404

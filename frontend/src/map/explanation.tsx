@@ -105,7 +105,10 @@ function Weightiest({ incidents, expected }: Explanation) {
   return (
     <section class="stack tight divided">
       <h3>Incidents that weigh most</h3>
-      <p class="muted small">They are the blue dots on the map. Larger dots weigh more. The model also spreads each over the blocks around, so one inside the box adds to both “here” and “nearby” above.</p>
+      <p class="muted small">
+        They are the blue dots on the map. Larger dots weigh more. The model also spreads each over
+        the blocks around, so one inside the box adds to both “here” and “nearby” above.
+      </p>
       {shown.map((incident) => (
         <div key={incident.key + incident.offence} class="row apart">
           <p>

@@ -12,7 +12,12 @@ import { Table } from "../ui/layout";
 
 const PAGE = 50;
 const FACTS = ["reported", "district", "premises"] as const;
-const ORDERS = { newest: "Newest first", oldest: "Oldest first", reported: "Last reported first", arrived: "Last imported first" };
+const ORDERS = {
+  newest: "Newest first",
+  oldest: "Oldest first",
+  reported: "Last reported first",
+  arrived: "Last imported first",
+};
 
 interface Listed extends Incident {
   reported?: string | null;

@@ -96,11 +96,21 @@ export function Ranking({
                 methodName(trial.method)
               )}
             </th>
-            <td class="number" data-label="Cell">{trial.cell} m</td>
-            <td class="number" data-label="Hit rate">{finePercent(trial.scores.hit_rate)}</td>
-            <td class="number" data-label="PAI">{trial.scores.pai.toFixed(1)}</td>
-            <td class="number" data-label="Lift">{trial.lift?.toFixed(2)}</td>
-            <td class="number" data-label="Gain in points">{trial.gain?.map((it) => signed(100 * it, 1)).join(" to ")}</td>
+            <td class="number" data-label="Cell">
+              {trial.cell} m
+            </td>
+            <td class="number" data-label="Hit rate">
+              {finePercent(trial.scores.hit_rate)}
+            </td>
+            <td class="number" data-label="PAI">
+              {trial.scores.pai.toFixed(1)}
+            </td>
+            <td class="number" data-label="Lift">
+              {trial.lift?.toFixed(2)}
+            </td>
+            <td class="number" data-label="Gain in points">
+              {trial.gain?.map((it) => signed(100 * it, 1)).join(" to ")}
+            </td>
             <td>
               {trial.verdict && (
                 <span class={`badge ${tone}`}>

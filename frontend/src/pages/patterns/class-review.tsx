@@ -50,7 +50,8 @@ function Doubts({ label, doubts, count }: { label: string; doubts: Doubt[]; coun
               {it.case.offence}
             </td>
             <td class="own-line" data-label="Looks like">
-              {it.suggested} <span class="muted unbroken">({percent(Math.min(it.probability, 0.999))})</span>
+              {it.suggested}{" "}
+              <span class="muted unbroken">({percent(Math.min(it.probability, 0.999))})</span>
             </td>
             <td class="own-line" data-label="Going by">
               {inWords(it.because) || "the overall shares"}

@@ -172,10 +172,18 @@ function Found({ found, view: [state, change] }: { found: Spots; view: ClusterVi
               </td>
               <td>{it.change && CHANGES[it.change][0]}</td>
               <td>{it.offence}</td>
-              <td class="number" data-label="km²">{it.area_km2.toFixed(2)}</td>
-              <td class="number" data-label="Density">{!isPast(it) && `${rounded(it.times_average)}×`}</td>
+              <td class="number" data-label="km²">
+                {it.area_km2.toFixed(2)}
+              </td>
+              <td class="number" data-label="Density">
+                {!isPast(it) && `${rounded(it.times_average)}×`}
+              </td>
               {it.counts.map((count, index) => (
-                <td key={index} class={index === at ? "number" : "number muted"} data-label={`To ${when(periods[index]?.last_day ?? "")}`}>
+                <td
+                  key={index}
+                  class={index === at ? "number" : "number muted"}
+                  data-label={`To ${when(periods[index]?.last_day ?? "")}`}
+                >
                   {whole(count)}
                 </td>
               ))}
