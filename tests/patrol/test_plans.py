@@ -211,6 +211,19 @@ def test_replanning_during_the_shift(city, monkeypatch):
         assert 130 < used <= 160
 
 
+def test_a_draft_keeps_its_distance_from_visits_made_since(city):
+    desk, day = Desk(city), "2024-12-10"
+    draft = desk.plan(day)
+    visit = draft["visits"][0]
+    longitude, latitude = draft["places"][visit["place"] - 1]["position"]
+    # It ends 29 minutes before the draft's visit starts.
+    start = datetime.fromisoformat(visit["start"]) - timedelta(minutes=39)
+    log = table(f"{start},10,{longitude},{latitude}", header="start,minutes,longitude,latitude")
+    assert desk.api.post("/patrol/visits", content=log).json()["unplanned"] == 1
+    assert "within 30 minutes" in desk.issue(draft).json()["detail"]
+    assert desk.issue(desk.change(draft)).status_code == 204
+
+
 def test_a_plan_tells_a_supervisor_nothing_new(city):
     desk, admin = Desk(city), Desk(city, "admin")
     later = "2025-01-20"

@@ -11,6 +11,7 @@ from beatcast.domain import CELL_METRES
 from beatcast.errors import Conflict, Refusal
 from beatcast.patrol.orders import MOST_MARKS, Mark, Order, Outlook, Wishes
 from beatcast.patrol.places import Position, Territory
+from beatcast.patrol.problem import LEAST_GAP
 from beatcast.patrol.rules import get_rules
 from beatcast.patrol.shifts import MINUTE, Duty, week_of
 from beatcast.store.agency import get_agency
@@ -171,6 +172,11 @@ def issue(session: Session, plan: Plan, by: str, now: datetime) -> None:
                 f"The weekly cap is the limit: {place.name} now has {taken[key]} of its {cap} "
                 f"minutes taken, and this plan would add {own[key]}. Replan, then issue it."
             )
+    if _is_crowded(session, territory, plan):
+        raise Refusal(
+            f"A visit that was issued or logged since this draft was made lies within {LEAST_GAP} "
+            "minutes of one of its own, at the same place. Replan, then issue it."
+        )
     for visit in replaced:
         visit.in_force = False
     for earlier in plans_of_shift(session, plan.district, plan.day, plan.shift)[:-1]:
@@ -179,6 +185,17 @@ def issue(session: Session, plan: Plan, by: str, now: datetime) -> None:
         visit.in_force = True
     touch(plan, by)
     plan.issued_at = plan.changed_at
+
+
+def _is_crowded(session: Session, territory: Territory, plan: Plan) -> bool:
+    others, gap = other_visits(session, duty_of_plan(plan), plan.begins), LEAST_GAP * MINUTE
+    keys = territory.keys([position for position, _, _ in others])
+    own_keys = territory.keys([visit.position for visit in plan.visits])
+    return any(
+        key == own_key and start - gap < _end(visit) and visit.start < end + gap
+        for key, (_, start, end) in zip(keys, others, strict=True)
+        for own_key, visit in zip(own_keys, plan.visits, strict=True)
+    )
 
 
 def _end(visit: Visit) -> datetime:
