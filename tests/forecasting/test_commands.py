@@ -124,12 +124,12 @@ def test_a_published_forecast_is_frozen_and_scored_as_incidents_arrive(city):
     longitude, latitude = admin.get("/forecasts/2").json()["boxes"][0]["centre"]
     assert admin.get("/forecasts/published").json()[0]["outcome"] is None
     city.load(
-        table(f"N1,Theft,2025-01-02,{longitude},{latitude}", "N2,Theft,2025-01-02,-98.69,39.79")
+        table(f"N1,Theft,2025-01-01,{longitude},{latitude}", "N2,Theft,2025-01-01,-98.69,39.79")
     )
     city.run("forecast", "--method", "count", "--as-of", "2025-01-01", "--publish")
     replaced = admin.get("/forecasts/published").json()[1]
     assert (replaced["published"], replaced["outcome"]) == (
         False,
-        {"last_day": "2025-01-02", "incidents": 2, "hits": 1},
+        {"last_day": "2025-01-01", "incidents": 2, "hits": 1},
     )
     assert admin.get("/forecasts/2/cells.csv").text == before

@@ -185,6 +185,10 @@ def test_the_supervisor_killed_during_an_import(service):
 
 def test_the_logs_are_json_and_name_no_case(service):
     service.client.post("/cases/open", json={"id": "C7391"})
+    worker = psutil.Process(service.server.pid("worker"))
+    worker.children()[0].kill()
+    wait_until(lambda: not worker.is_running())
+    assert "A pool of workers stopped" in (service.server.home / "logs/worker.log").read_text()
     for name in ("web", "worker"):
         text = (service.server.home / f"logs/{name}.log").read_text()
         assert "C7391" not in text

@@ -58,7 +58,8 @@ def serve(settings: Settings, *, work: bool, schedule: bool) -> NoReturn:
                 # The pools can work on, and the health check will tell.
                 log.exception("The scheduler failed")
             time.sleep(TICK_SECONDS)
-        sys.exit("A pool of workers stopped.")
+        log.error("A pool of workers stopped.")
+        sys.exit(1)
     finally:
         for pool in pools:
             pool.kill()
