@@ -73,7 +73,7 @@ def users(client: httpx.Client, pause: float) -> None:
             times.append(timed(client, rng, rng.choice(PATHS)))
         return times
 
-    end = time.monotonic() + (SECONDS)
+    end = time.monotonic() + SECONDS
     with ThreadPoolExecutor(USERS) as pool:
         times = [value for values in pool.map(browse, range(USERS)) for value in values]
     report(f"{USERS} users, {pause} s between requests", times)
@@ -103,8 +103,8 @@ def run(size: int, folder: Path, steps: list[str]) -> None:
         big_city.load(size, folder)
     if {"requests", "users"} & {*steps}:
         with serving() as address:
-            client = client_of("analyst", address)
             started = time.perf_counter()
+            client = client_of("analyst", address)
             last_year = big_city.LAST.replace(month=1, day=1)
             for name, first in (("last year", last_year), ("ten years", big_city.FIRST)):
                 client.get(PATHS[0], params={"first_day": first}).raise_for_status()

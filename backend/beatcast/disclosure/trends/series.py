@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.arrays import Floats
-from beatcast.analysis.completeness import Completeness, State
+from beatcast.analysis.arrays import Flags, Floats
+from beatcast.analysis.completeness import State
 from beatcast.analysis.least_squares import Line, fit_line
 from beatcast.analysis.periods import DAY, Span, Unit, periods
 from beatcast.disclosure.areas import NO_DISTRICT
@@ -92,35 +92,44 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
         by_district=request.by == "district",
     )
 
-    def fitted(rows: pl.DataFrame, known: Completeness) -> tuple[list[Point], Trend | None]:
-        counts = as_array(rows, len(spans))
-        points = [
-            Point(first_day=span.first, last_day=span.last, count=count, state=known.state(span))
-            for span, count in zip(spans, counts.astype(int).tolist(), strict=True)
-        ]
-        for point, span, period in zip(points, spans, whole, strict=True):
-            if span != period and point.state == "whole":
-                point.state = "cut"
-        usable = [point.state == "whole" for point in points]
-        line = fit_line(np.where(usable, counts / lengths, np.nan))
-        if line is None or counts[usable].sum() < FEWEST_INCIDENTS:
-            return points, None
-        return points, _with_line(points, line, unit)
+    is_cut = np.array([span != period for span, period in zip(spans, whole, strict=True)], bool)
 
-    points, trend = fitted(found, arrivals.of(scope.selection))
-    totals = found.drop_nulls(request.by).group_by(request.by).agg(pl.sum("count"))
-    parts = []
-    for name, total in totals.sort("count", request.by, descending=[True, False]).rows()[
-        :MOST_PARTS
-    ]:
+    def fitted(counts: Floats, states: list[State]) -> tuple[Flags, Line | None]:
+        """Which periods are whole, and the line through those."""
+        usable = np.array([state == "whole" for state in states], bool) & ~is_cut
+        if counts[usable].sum() < FEWEST_INCIDENTS:
+            return usable, None
+        return usable, fit_line(np.where(usable, counts / lengths, np.nan))
+
+    def part(name: str, total: int) -> Part:
         known = arrivals.of(scope.narrowed_to(name if request.by == "offence" else None))
-        own, own_trend = fitted(found.filter(pl.col(request.by) == name), known)
-        counts = [point.count if point.state == "whole" else None for point in own]
-        parts.append(
-            Part(
-                name=name, is_rest=name == NO_DISTRICT, total=total, counts=counts, trend=own_trend
-            )
+        counts = as_array(found.filter(pl.col(request.by) == name), len(spans))
+        usable, line = fitted(counts, [*map(known.state, spans)])
+        return Part(
+            name=name,
+            is_rest=name == NO_DISTRICT,
+            total=total,
+            counts=pl.Series(np.where(usable, counts, np.nan)).cast(int, strict=False).to_list(),
+            trend=_trend(line, unit),
         )
+
+    counts, states = as_array(found, len(spans)), [*map(arrivals.of(scope.selection).state, spans)]
+    _, line = fitted(counts, states)
+    points = [
+        Point(
+            first_day=span.first,
+            last_day=span.last,
+            count=int(count),
+            state="cut" if cut and state == "whole" else state,
+            trend=band,
+        )
+        for span, count, state, cut, band in zip(
+            spans, counts, states, is_cut, _bands(line, len(spans)), strict=True
+        )
+    ]
+    totals = found.drop_nulls(request.by).group_by(request.by).agg(pl.sum("count"))
+    totals = totals.sort("count", request.by, descending=[True, False])
+    parts = [part(name, total) for name, total in totals.head(MOST_PARTS).rows()]
     total = int(found["count"].sum())
     return Series(
         unit=unit,
@@ -129,7 +138,7 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
         outside=total - sum(point.count for point in points),
         unlocated=count_unlocated(session, scope.selection),
         points=points,
-        trend=trend,
+        trend=_trend(line, unit),
         parts=parts,
         more_parts=totals.height - len(parts),
     )
@@ -145,10 +154,16 @@ def lengths_of(spans: list[Span], unit: Unit) -> Floats:
     return np.array([span.days * PER_YEAR[unit] / 365.25 for span in spans])
 
 
-def _with_line(points: list[Point], line: Line, unit: Unit) -> Trend:
-    middle, margin = line.at(np.arange(len(points), dtype=float))
+def _bands(line: Line | None, length: int) -> list[tuple[float, float, float] | None]:
+    if line is None:
+        return [None] * length
+    middle, margin = line.at(np.arange(length, dtype=float))
     edges = np.column_stack([middle - margin, middle, middle + margin]).clip(0).round(2)
-    for point, (low, on, high) in zip(points, edges.tolist(), strict=True):
-        point.trend = low, on, high
+    return [(low, on, high) for low, on, high in edges.tolist()]
+
+
+def _trend(line: Line | None, unit: Unit) -> Trend | None:
+    if line is None:
+        return None
     year = PER_YEAR[unit]
     return Trend(mean=line.level, per_year=line.slope * year, margin=line.slope_margin * year)
