@@ -107,9 +107,11 @@ def test_a_week_of_plans_keeps_to_the_district_the_vetoes_and_the_cap(city):
     # One crossing, on the east edge of that place. It keeps its side where it is listed alone.
     x, y = full["position"][0] + 0.00088, full["position"][1]
     lines = [[[x - 0.01, y], [x + 0.01, y]], [[x, y - 0.01], [x, y + 0.01]]]
+    # An alley through the place's middle is nearer, but names nothing.
+    lines.append([[x - 0.00088, y - 0.01], [x - 0.00088, y + 0.01]])
     streets = [
         {"geometry": {"type": "LineString", "coordinates": line}, "properties": {"name": name}}
-        for line, name in zip(lines, ("A St", "B St"), strict=True)
+        for line, name in zip(lines, ("A St", "B St", "C Aly"), strict=True)
     ]
     city.run("layers", "load", city.file(geojson(*streets), "streets.geojson"))
     name = "A St & B St (west side)"
@@ -224,6 +226,18 @@ def test_a_draft_keeps_its_distance_from_visits_made_since(city):
     assert desk.issue(desk.change(draft)).status_code == 204
 
 
+def test_a_past_shift_is_replanned_from_its_last_logged_visit(city):
+    desk = Desk(city)
+    plan = desk.plan("2024-12-10", minutes=90)
+    desk.issue(plan)
+    done = plan["visits"][2]
+    desk.api.put(f"/patrol/visits/{done['id']}", json={"minutes": 25})
+    draft = desk.change(desk.get(f"plans/{plan['id']}"))
+    free = datetime.fromisoformat(done["start"]) + timedelta(minutes=25)
+    assert min(datetime.fromisoformat(visit["start"]) for visit in draft["visits"]) > free
+    assert desk.issue(draft).status_code == 204
+
+
 def test_a_plan_tells_a_supervisor_nothing_new(city):
     desk, admin = Desk(city), Desk(city, "admin")
     later = "2025-01-20"
@@ -276,10 +290,10 @@ def test_following_up(city):
         f"N{n},Robbery,2024-12-{at},{uncounted[0]},{uncounted[1]}" for n, at in enumerate(times)
     ]
     city.load(table(*rows))
-    assert Counter(desk.get("week", day=day)["score"]) - Counter(before) == {
-        "incidents": 2,
-        "in_plan": 2,
-    }
+    # Without a time of day, a third of this one falls in the shift.
+    city.load(table(f"N9,Robbery,{day},{uncounted[0]},{uncounted[1]}"))
+    gained = Counter(desk.get("week", day=day)["score"]) - Counter(before)
+    assert gained == pytest.approx({"incidents": 7 / 3, "in_plan": 7 / 3, "untimed": 1})
 
     # Imported during the shift, the data cannot reach its end.
     city.sql("UPDATE imports SET made_at = '2024-12-11 05:08-06'")

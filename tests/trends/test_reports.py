@@ -173,6 +173,8 @@ def test_late_reports_and_a_silent_feed_are_no_drop(agency):
     assert week(as_of="2024-04-22")[1] == "rise"
     # Nothing occurred from 10 to 19 May, but reports kept coming.
     assert week(as_of="2024-05-17")[1] == "drop"
+    months = agency.api("viewer").get("/counts/areas").json()["incomplete"]
+    assert ("2024-04-01" in months, "2024-06-01" in months) == (False, True)
 
     series = analyst.get("/trends/series?first_day=2024-01-03").json()
     states = {it["first_day"]: it["state"] for it in series["points"] if it["state"] != "whole"}

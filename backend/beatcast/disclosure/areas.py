@@ -7,13 +7,16 @@ from itertools import groupby, product
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.periods import DAY, start_of
+from beatcast.analysis.completeness import LONGEST_DELAY, WHOLE
+from beatcast.analysis.periods import DAY, Span, start_of
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
 from beatcast.disclosure.suppression import Range, blurred, released, released_total
+from beatcast.disclosure.trends.arrivals import Arrivals
 from beatcast.domain import fold
 from beatcast.errors import Forbidden, NotFound
 from beatcast.store.agency import get_agency
+from beatcast.store.columns import month_end
 from beatcast.store.counts import count_by_district_and_month
 from beatcast.store.layers import district_residents
 from beatcast.store.offences import recorded_offences
@@ -83,6 +86,17 @@ def monthly_table(gate: Gate, wanted: IncidentFilter) -> pl.DataFrame:
     return pl.DataFrame(rows, {**texts, **numbers, "data_complete": bool}, orient="row")
 
 
+def _still_filling(gate: Gate, months: list[date]) -> list[date]:
+    session = gate.open(Permission.AREA_COUNTS)
+    settled = (get_agency(session).last_day or date.max) - timedelta(days=LONGEST_DELAY)
+    recent = [Span(m, month_end(m)) for m in months if month_end(m) >= settled]
+    if not recent:
+        return []
+    visible = gate.select(IncidentFilter())
+    known = Arrivals(session, visible).of(visible)
+    return [month.first for month in recent if known.share(month) < WHOLE]
+
+
 class _Table:
     def __init__(self, gate: Gate, wanted: IncidentFilter) -> None:
         session = gate.open(Permission.AREA_COUNTS)
@@ -94,6 +108,7 @@ class _Table:
         self.months = _whole_months(agency.first_day, agency.last_day, wanted)
         # The day before the data begins is missing too, which matters if its month is shown.
         lacking = [*agency.missing_days, *([agency.first_day - DAY] if agency.first_day else [])]
+        lacking += _still_filling(gate, self.months)
         self.incomplete = sorted({day.replace(day=1) for day in lacking} & {*self.months})
         districts = district_residents(session)
         self.areas = {

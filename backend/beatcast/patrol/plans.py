@@ -131,6 +131,11 @@ def visits_made(session: Session, duty: Duty, begins: datetime) -> list[Visit]:
 
 def begin_at(session: Session, order: Order, now: datetime) -> None:
     """The visits made by then stand, and count against their cars' free minutes."""
+    logged = [it for it in _in_force(session, order.duty) if it.delivered is not None]
+    if logged and now >= order.duty.ends:
+        # A shift that is over cannot be planned anew around visits that were made in it.
+        last = max((it.delivered_at or it.start) + it.counted_minutes * MINUTE for it in logged)
+        now = min(max(last, order.duty.starts) + MINUTE, order.duty.ends - MINUTE)
     order.begins = order.duty.begins(now)
     made = visits_made(session, order.duty, order.begins)
     order.spent = dict(_minutes_by_car(made))

@@ -23,10 +23,10 @@ LONGEST_REACH = timedelta(days=2)
 
 
 class Score(BaseModel):
-    incidents: int
-    in_plan: int
-    in_count_map: int
-    # Of the incidents, those without a time of day. They count for the whole of their day.
+    incidents: float
+    in_plan: float
+    in_count_map: float
+    # The incidents without a time of day. Each counts for a plan by the plan's share of a day.
     untimed: int
 
 
@@ -82,19 +82,20 @@ class Scorer:
         return rows[np.isin(self._keys[rows], self._territory.keys(positions))]
 
     def score(self, plans: Sequence[Plan]) -> Score:
-        """An incident counts once, however many of the plans it falls in."""
-        during, planned, counted = np.zeros((3, self._rows.height), bool)
+        """The sum of each plan's own, so that plans get no credit for one another's places."""
+        is_untimed, seen = self._rows["at"].is_null().to_numpy(), np.zeros(self._rows.height, bool)
+        score = Score(incidents=0, in_plan=0, in_count_map=0, untimed=0)
         for plan in plans:
-            outlook = Outlook(**plan.outlook)
-            during[self._during(plan)] = True
-            planned[self._within(plan, [place.position for place in outlook.places])] = True
-            counted[self._within(plan, outlook.count_map)] = True
-        return Score(
-            incidents=during.sum(),
-            in_plan=planned.sum(),
-            in_count_map=counted.sum(),
-            untimed=self._rows["at"].filter(during).null_count(),
-        )
+            outlook, during = Outlook(**plan.outlook), self._during(plan)
+            days = ((plan.replaced_from or plan.ends) - plan.begins) / timedelta(days=1)
+            weights = np.where(is_untimed, min(days, 1), 1)
+            planned = self._within(plan, [place.position for place in outlook.places])
+            score.incidents += weights[during].sum()
+            score.in_plan += weights[planned].sum()
+            score.in_count_map += weights[self._within(plan, outlook.count_map)].sum()
+            seen[during] = True
+        score.untimed = int((seen & is_untimed).sum())
+        return score
 
     def effect(self) -> Effect:
         """Open places count whether or not they were visited, so that only chance divides them."""

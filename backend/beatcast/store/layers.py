@@ -99,8 +99,8 @@ def nearest_streets(
         SELECT (SELECT ARRAY[name, crossing] FROM (
             WITH near AS MATERIALIZED (
                 SELECT name, shape, ST_Distance(shape::geography, here::geography) AS metres,
-                    -- A route number shares its road with the name that people know.
-                    name ~* '(hwy|route|rte|^i-) ?[0-9]' AS is_route
+                    -- People know a place by neither its route number nor its alley.
+                    name ~* '(hwy|route|rte|^i-) ?[0-9]| (aly|alley)( |$)' AS is_obscure
                 FROM (
                     SELECT f.name, ST_ClipByBox2D(f.shape, box) AS shape
                     FROM features f JOIN layers l ON l.id = f.layer_id
@@ -113,8 +113,9 @@ def nearest_streets(
                 WHERE b.metres < 200 AND ST_DWithin(a.shape, b.shape, 0.00015)
                     -- Elm St and Elm St NW are one street.
                     AND (string_to_array(b.name, ' '))[1:2] <> (string_to_array(a.name, ' '))[1:2]
-                ORDER BY b.is_route, b.metres, b.name LIMIT 1) AS crossing
-            FROM (SELECT * FROM near WHERE metres < 200 ORDER BY is_route, metres, name LIMIT 1) a
+                ORDER BY b.is_obscure, b.metres, b.name LIMIT 1) AS crossing
+            FROM (
+                SELECT * FROM near WHERE metres < 200 ORDER BY is_obscure, metres, name LIMIT 1) a
         ) found)
         FROM unnest(CAST(:xs AS float8[]), CAST(:ys AS float8[]))
                 WITH ORDINALITY p (x, y, position),

@@ -3,7 +3,7 @@
 import { monthEnd, type Span } from "../dates";
 import { period, rounded, when, whole } from "../format";
 import { useGet } from "../hooks";
-import { may } from "../session";
+import { may, useOverview } from "../session";
 import type { Timeline } from "../types";
 import { Awaited, Notes, Progress } from "../ui/feedback";
 import { describeFilter, Filters, filterOf, OffenceSelect } from "../ui/filters";
@@ -47,12 +47,13 @@ const yearFigure = ({ count, is_exact }: AreaCounts["years"][number]) =>
   is_exact ? whole(count) : count ? `About ${whole(count)}` : "Very few";
 
 function Years({ years, incomplete }: Pick<AreaCounts, "years" | "incomplete">) {
+  const { districts } = useOverview();
   const figure = (it: AreaCounts["years"][number]) =>
     yearFigure(it) +
-    (incomplete.some((month) => month.startsWith(String(it.year))) ? " (data missing)" : "");
+    (incomplete.some((month) => month.startsWith(String(it.year))) ? " (incomplete)" : "");
   return (
     <section class="stack tight divided">
-      <h2>By year, all districts</h2>
+      <h2>By year, {districts ? "your" : "all"} districts</h2>
       <Facts of={years.toReversed().map((it) => [String(it.year), figure(it)])} />
     </section>
   );
@@ -199,7 +200,9 @@ export function useDistrictLayer(
           </p>
         )}
         {incomplete.some((month) => month >= shown[0] && month <= shown[1]) && (
-          <Notes notes={["Data is missing for part of this period, so the figures are too low."]} />
+          <Notes
+            notes={["Some reports are missing or still to come, so these figures may be too low."]}
+          />
         )}
         {known.length < rows.length && (
           <p class="muted small">Grey districts have mostly hidden counts, and cannot be ranked.</p>

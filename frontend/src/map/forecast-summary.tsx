@@ -7,7 +7,7 @@ import { counted, percent, rounded, when, whole } from "../format";
 import { useAction, useGet } from "../hooks";
 import { methodName } from "../methods";
 import { unitOf } from "../models/types";
-import { may } from "../session";
+import { may, useOverview } from "../session";
 import { Dialog } from "../ui/dialog";
 import { Awaited, Notes, Problem } from "../ui/feedback";
 import { Segments } from "../ui/forms";
@@ -17,6 +17,7 @@ import type { Context } from "./view";
 
 function TrackRecord({ forecast }: { forecast: Forecast }) {
   const { track_record: record, outcome } = forecast;
+  const { districts } = useOverview();
   const canTest = may("run_forecasts");
   const query = new URLSearchParams(
     withoutBlanks({ ...settingsOf(forecast), forecast: "", start: "" }),
@@ -38,7 +39,8 @@ function TrackRecord({ forecast }: { forecast: Forecast }) {
         </p>
       ) : (
         <p class="muted">
-          No track record yet. {canTest && <a href={`/models?new&${query}`}>Test it on the past</a>}
+          {districts ? "No track record for your districts alone." : "No track record yet."}{" "}
+          {canTest && <a href={`/models?new&${query}`}>Test it on the past</a>}
         </p>
       )}
     </>
@@ -99,7 +101,10 @@ export function Summary({
   );
   return (
     <section class="stack tight divided" aria-label="Forecast">
-      <Figure value={rounded(total)}>incidents expected, {periodOf(forecast)}</Figure>
+      <Figure value={rounded(total)}>
+        incidents expected, {periodOf(forecast)}
+        {forecast.offence && `: ${forecast.offence}`}
+      </Figure>
       <p>
         The boxes cover {percent(forecast.coverage / 100)} of the area and should hold{" "}
         <b>{percent(inBoxes / (total || 1))}</b> of them.

@@ -1,6 +1,6 @@
 /** The incidents that followed the issued plans. */
 
-import { counted, percent, rounded, whole } from "../../format";
+import { counted, percent, rounded } from "../../format";
 import { Card, Figure, Table } from "../../ui/layout";
 import { HowCounted } from "./counting";
 import type { Effect, Followed, Week } from "./types";
@@ -12,6 +12,9 @@ function remark(plan: Followed): string {
   return plan.issued_late ? "Issued after the shift" : "";
 }
 
+const tally = (count?: number) =>
+  count?.toLocaleString("en-US", { maximumFractionDigits: 1 }) ?? "–";
+
 export function Outcome({ week, district }: { week: Week; district: string | null }) {
   const { score, plans, data_ends } = week;
   return (
@@ -22,15 +25,15 @@ export function Outcome({ week, district }: { week: Week; district: string | nul
       {score ? (
         <>
           <div class="figures">
-            <Figure value={whole(score.in_plan)}>in the planned places</Figure>
-            <Figure value={whole(score.in_count_map)}>in last year's top places</Figure>
-            <Figure value={whole(score.incidents)}>in all during these shifts</Figure>
+            <Figure value={tally(score.in_plan)}>in the planned places</Figure>
+            <Figure value={tally(score.in_count_map)}>in last year's top places</Figure>
+            <Figure value={tally(score.incidents)}>in all during these shifts</Figure>
           </div>
           <p class="muted small">
             One week's numbers are mostly chance, and a patrol that works prevents the incidents it
             is scored on.
             {score.untimed > 0 &&
-              ` ${counted(score.untimed, "incident")} had no time of day. Such an incident counts for every shift of its date.`}{" "}
+              ` ${counted(score.untimed, "incident")} had no time of day. Such an incident is shared among the hours of its date: a third goes to a shift of eight.`}{" "}
             <HowCounted district={district} />
           </p>
         </>
@@ -46,9 +49,9 @@ export function Outcome({ week, district }: { week: Week; district: string | nul
         head={["Shift", "#In planned places", "#In last year's top", "#In all", "Note"]}
         rows={plans.map((plan) => [
           `${dayName(plan.day)}, ${shiftName(plan.shift)}`,
-          plan.score?.in_plan ?? "–",
-          plan.score?.in_count_map ?? "–",
-          plan.score?.incidents ?? "–",
+          tally(plan.score?.in_plan),
+          tally(plan.score?.in_count_map),
+          tally(plan.score?.incidents),
           remark(plan),
         ])}
       />
