@@ -7,7 +7,7 @@ from itertools import groupby, product
 import polars as pl
 from pydantic import BaseModel
 
-from beatcast.analysis.completeness import LONGEST_DELAY, WHOLE
+from beatcast.analysis.completeness import LONGEST_DELAY
 from beatcast.analysis.periods import DAY, Span, start_of
 from beatcast.disclosure.gate import Gate, IncidentFilter
 from beatcast.disclosure.policy import Permission
@@ -94,7 +94,7 @@ def _still_filling(gate: Gate, months: list[date]) -> list[date]:
         return []
     visible = gate.select(IncidentFilter())
     known = Arrivals(session, visible).of(visible)
-    return [month.first for month in recent if known.share(month) < WHOLE]
+    return [month.first for month in recent if known.state(month) == "filling"]
 
 
 class _Table:

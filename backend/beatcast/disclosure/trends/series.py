@@ -109,7 +109,9 @@ def series(gate: Gate, request: SeriesRequest) -> Series:
             name=name,
             is_rest=name == NO_DISTRICT,
             total=total,
-            counts=pl.Series(np.where(usable, counts, np.nan)).cast(int, strict=False).to_list(),
+            counts=[
+                int(n) if is_whole else None for n, is_whole in zip(counts, usable, strict=True)
+            ],
             trend=_trend(line, unit),
         )
 
